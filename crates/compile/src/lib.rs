@@ -7,7 +7,6 @@ mod format;
 mod netlist;
 mod optimize;
 mod rust;
-mod text;
 
 use glovebox_circuit::{Builder, Circuit, Optimize};
 use glovebox_tfhe::Params;
@@ -46,7 +45,8 @@ pub fn compile(name: &str, bytes: &[u8], options: &Options) -> Result<Circuit, E
     let netlist = if bytes.starts_with(b"aig ") {
         Netlist::read_aiger(bytes)
     } else {
-        let source = text::decode(bytes).ok_or_else(|| Error::UnknownFormat { file: name.into() })?;
+        let source = glovebox_text::decode(bytes).ok().filter(|text| !text.contains('\0'));
+        let source = source.ok_or_else(|| Error::UnknownFormat { file: name.into() })?;
         match Format::of(&source) {
             Format::Rust => {
                 let entry = options.entry.as_deref();

@@ -1,4 +1,4 @@
-//! Text and certificate files, as editors and shells save them.
+//! Files of a bounded size, and the certificates in them.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -21,20 +21,6 @@ pub(super) fn read(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Reads UTF-8 or UTF-16, with or without a byte order mark, and turns every line ending into LF.
-pub(super) fn decode_text(bytes: &[u8]) -> Option<String> {
-    let utf16 = |unit: fn([u8; 2]) -> u16| match bytes.as_chunks() {
-        (pairs, []) => String::from_utf16(&pairs.iter().copied().map(unit).collect::<Vec<_>>()).ok(),
-        _ => None,
-    };
-    let text = match bytes {
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => utf16(u16::from_le_bytes)?,
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => utf16(u16::from_be_bytes)?,
-        _ => str::from_utf8(bytes).ok()?.to_owned(),
-    };
-    Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
-}
-
 impl Certificate {
     /// Reads a file of one or more certificates in PEM, or of one in DER.
     pub fn parse_all(file: &[u8]) -> Result<Vec<Self>, Error> {
@@ -42,7 +28,7 @@ impl Certificate {
             return Ok(vec![Self::from_der(file.to_vec())]);
         }
         // Whatever is not text can only be in a comment around the certificates.
-        let text = decode_text(file).unwrap_or_else(|| String::from_utf8_lossy(file).into_owned());
+        let text = glovebox_text::decode(file).unwrap_or_else(|_| String::from_utf8_lossy(file));
         let unindented: String = text.lines().flat_map(|line| [line.trim(), "\n"]).collect();
         let mut certificates = Vec::new();
         for (number, der) in (1..).zip(CertificateDer::pem_slice_iter(unindented.as_bytes())) {

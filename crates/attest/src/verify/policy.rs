@@ -58,7 +58,7 @@ pub enum PolicyError {
     #[error("cannot read the policy: {0}")]
     Read(io::Error),
     /// The file is not text.
-    #[error("the policy is not text in UTF-8 or UTF-16")]
+    #[error("the policy is not text; write it in TOML, and save it as UTF-8")]
     Encoding,
     /// The text is not TOML, or has an unknown key or a value of the wrong type.
     #[error("line {line} of the policy: {message}")]
@@ -101,8 +101,8 @@ impl Policy {
     /// Reads a policy file. A relative `test_root` is taken from the file's folder.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, PolicyError> {
         let path = path.as_ref();
-        let text = files::decode_text(&files::read(path).map_err(PolicyError::Read)?)
-            .ok_or(PolicyError::Encoding)?;
+        let file = files::read(path).map_err(PolicyError::Read)?;
+        let text = glovebox_text::decode(&file).map_err(|_| PolicyError::Encoding)?;
         Self::parse(&text, path.parent().unwrap_or(Path::new("")))
     }
 

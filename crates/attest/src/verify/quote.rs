@@ -8,7 +8,7 @@ use dcap_qvl::verify::QuoteVerifier;
 use dcap_qvl::{PckCertFlag, QuoteClaims, QuoteCollateralV3, QuotePolicy};
 
 use super::enclave::date;
-use super::{Enclave, Policy, Reason, Refusal, Trust, files, judge};
+use super::{Enclave, Policy, Reason, Refusal, Trust, judge};
 
 /// Real collateral has about 20 kB.
 const MAX_COLLATERAL_FILE: usize = 1 << 20;
@@ -65,7 +65,7 @@ fn parse_collateral(bytes: &[u8]) -> Result<QuoteCollateralV3, Refusal> {
         0 => Err(refuse("none".into()).advise("the server's operator should check its PCCS")),
         length if length > MAX_COLLATERAL_FILE => Err(refuse(format!("{length} bytes, which is too many"))),
         _ => {
-            let text = files::decode_text(bytes).ok_or_else(|| refuse("bytes that are not text".into()))?;
+            let text = glovebox_text::decode(bytes).map_err(|_| refuse("bytes that are not text".into()))?;
             serde_json::from_str(&text).map_err(|error| refuse(error.to_string()))
         }
     }

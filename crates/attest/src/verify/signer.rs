@@ -10,9 +10,8 @@ pub struct Signer {
     certificate: Certificate,
     pub(super) subject: Subject,
     trust: Trust,
-    enclave: Option<Enclave>,
-    /// The one that accepted the enclave.
-    pub(super) policy: Option<Policy>,
+    /// What its quote proved, and the policy that accepted that.
+    pub(super) attested: Option<(Enclave, Policy)>,
     may_hold_keys: bool,
 }
 
@@ -24,8 +23,7 @@ impl Signer {
         attested: Option<(Enclave, Policy)>,
         may_hold_keys: bool,
     ) -> Self {
-        let (enclave, policy) = attested.unzip();
-        Self { certificate, subject, trust, enclave, policy, may_hold_keys }
+        Self { certificate, subject, trust, attested, may_hold_keys }
     }
 
     /// The grounds on which it was accepted.
@@ -40,7 +38,7 @@ impl Signer {
 
     /// What its quote proved, if it was a policy that accepted it.
     pub fn enclave(&self) -> Option<&Enclave> {
-        self.enclave.as_ref()
+        self.attested.as_ref().map(|(enclave, _)| enclave)
     }
 
     /// Checks that it may be given a secret key, for masked refresh.
@@ -48,7 +46,7 @@ impl Signer {
         let refusal = |found| {
             Refusal::new(Reason::MayNotHoldKeys, "an enclave that a policy allows to hold keys", found)
         };
-        match (self.may_hold_keys, &self.enclave) {
+        match (self.may_hold_keys, &self.attested) {
             (true, _) => Ok(()),
             (false, Some(_)) => {
                 Err(refusal("one that it allows only to compute").allowed_by("allow_masked_refresh = true"))

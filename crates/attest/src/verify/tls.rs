@@ -98,7 +98,8 @@ impl Peer {
             return Err(Refusal::new(Reason::Stale, expected, found.map_or("none".into(), hex::encode)));
         }
         // Under a looser policy than the one that the signer's rights come from, this would show nothing.
-        let verifier = self.signer.policy.iter().cloned().fold(Verifier::new(), Verifier::policy);
+        let policy = self.signer.attested.iter().map(|(_, policy)| policy.clone());
+        let verifier = policy.fold(Verifier::new(), Verifier::policy);
         verifier.check_quote(&evidence.quote, &self.collateral, now())
     }
 }

@@ -11,7 +11,7 @@ use crate::facts::Facts;
 use crate::failure::{Failure, Result, Status};
 use crate::files::{self, Output};
 use crate::keys::KeyFolder;
-use crate::{stored, terminal, text, trust};
+use crate::{stored, terminal, trust};
 
 /// Real quotes take 5 kB, and their collateral 30 kB.
 const MAX_EVIDENCE_BYTES: u64 = 10_000_000;
@@ -93,9 +93,9 @@ fn custody(replica: &Replica) -> &'static str {
 fn check_stored(args: &Attest, quote: &Path, collateral: &Path) -> Result<()> {
     let verifier = args.servers.signers.verifier()?;
     let bytes = files::read(quote, MAX_EVIDENCE_BYTES)?;
-    let collateral = text::read(collateral, MAX_EVIDENCE_BYTES)?;
+    let collateral = files::read(collateral, MAX_EVIDENCE_BYTES)?;
     let enclave = verifier
-        .check_quote(&bytes, collateral.as_bytes(), args.time.at.unwrap_or_else(glovebox_attest::now))
+        .check_quote(&bytes, &collateral, args.time.at.unwrap_or_else(glovebox_attest::now))
         .map_err(|refusal| Failure::new(refusal).status(Status::Refused).at(quote.display()))?;
     terminal::note("A stored quote shows that such an enclave once ran, and not who you are talking to.");
     let report = if args.json { terminal::json_text(&json!(enclave)) } else { enclave.to_string() };
