@@ -90,6 +90,30 @@ impl Kind {
         matches!(self as u16, 16..32)
     }
 
+    /// The name for programs to go by, such as `cloud-key`. Unlike the kind's `Display`, it never changes.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::SecretKey => "secret-key",
+            Self::CloudKey => "cloud-key",
+            Self::Circuit => "circuit",
+            Self::Job => "job",
+            Self::Result => "result",
+            Self::MaskedSecretKey => "masked-secret-key",
+            Self::RefreshKey => "refresh-secret",
+            Self::PublicKey => "public-key",
+            Self::Room => "room",
+            Self::Invitation => "room-invitation",
+            Self::RoomInput => "room-input",
+            Self::RoomResult => "room-result",
+            Self::Pool => "pool",
+            Self::Contribution => "contribution",
+            Self::Sum => "sum",
+            Self::Fit => "fit",
+            Self::AnalystKey => "analyst-key",
+            Self::SealedPool => "sealed-pool",
+        }
+    }
+
     /// The version of this kind's format that this release writes.
     pub const fn version(self) -> u16 {
         1

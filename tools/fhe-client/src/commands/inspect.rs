@@ -21,7 +21,8 @@ pub(super) fn inspect(args: &Inspect) -> Result<()> {
 fn describe(bytes: &[u8]) -> Result<Facts, Error> {
     let header = Header::read(bytes)?;
     let mut facts = Facts::default()
-        .with("kind", header.kind.to_string())
+        .line("kind", header.kind)
+        .field("kind", header.kind.name())
         .with("version", header.version)
         .line("size", size(bytes.len()))
         .field("bytes", bytes.len());

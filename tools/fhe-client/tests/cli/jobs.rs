@@ -138,7 +138,7 @@ fn inspect_names_every_kind_and_ties_the_files_together() {
     let files = ["keys/secret.key", "keys/cloud.key", "circuit", "job", "result"];
     let reports = files.map(|file| sandbox.ok(&format!("inspect {file} --json")).json());
     let kinds = reports.each_ref().map(|report| report["kind"].as_str().unwrap());
-    assert_eq!(kinds, ["secret key", "cloud key", "compiled circuit", "job", "result"]);
+    assert_eq!(kinds, ["secret-key", "cloud-key", "circuit", "job", "result"]);
 
     let [secret, cloud, circuit, job, result] = &reports;
     assert_eq!(cloud["key"].as_str().unwrap().len(), 64);

@@ -68,9 +68,7 @@ fn contributors_reach_one_fit_through_two_aggregators() {
     sandbox.ok(&format!("pool status pool --json {at}")).prints("{\"open\":false}\n");
 
     let key = format!("analyst/pools/{}.key", fit["pool"].as_str().unwrap());
-    for (file, kind) in
-        [("pool", "pool"), ("mine", "contribution"), ("fit", "fit"), (&key, "pool analyst's key")]
-    {
+    for (file, kind) in [("pool", "pool"), ("mine", "contribution"), ("fit", "fit"), (&key, "analyst-key")] {
         let facts = sandbox.ok(&format!("inspect {file} --json")).json();
         assert_eq!((&facts["kind"], &facts["pool"]), (&json!(kind), &fit["pool"]));
     }
