@@ -9,6 +9,7 @@ mod link;
 mod messages;
 mod programs;
 mod samples;
+mod sums;
 mod tables;
 mod words;
 
@@ -34,6 +35,7 @@ pub const TARGETS: &[Target] = &[
     Target { name: "messages", run: messages::run, seeds: messages::seeds, is_text: false },
     Target { name: "certificates", run: certificates::run, seeds: certificates::seeds, is_text: false },
     Target { name: "link", run: link::run, seeds: link::seeds, is_text: false },
+    Target { name: "sums", run: sums::run, seeds: sums::seeds, is_text: false },
     Target { name: "netlists", run: programs::run, seeds: programs::netlists, is_text: true },
     Target { name: "rust", run: programs::run, seeds: programs::rust, is_text: true },
     Target { name: "tables", run: tables::run, seeds: tables::seeds, is_text: true },

@@ -1,12 +1,12 @@
 //! libFuzzer on the target that `GLOVEBOX_FUZZ` names. With `GLOVEBOX_FUZZ_SEEDS`, it first writes that
-//! target's seeds into that folder.
+//! target's seeds into that folder. Without a target, it lists them.
 
 #![no_main]
 #![forbid(unsafe_code)]
 
 use std::path::Path;
 use std::sync::LazyLock;
-use std::{env, fs};
+use std::{env, fs, process};
 
 use glovebox_fuzz::{TARGETS, Target};
 use libfuzzer_sys::{fuzz_mutator, fuzz_target, fuzzer_mutate};
@@ -16,6 +16,15 @@ static TARGET: LazyLock<&Target> = LazyLock::new(|| {
     TARGETS.iter().find(|target| target.name == name).expect("GLOVEBOX_FUZZ names no target")
 });
 
+fn start() {
+    if env::var_os("GLOVEBOX_FUZZ").is_none() {
+        TARGETS.iter().for_each(|target| println!("{}", target.name));
+        process::exit(0);
+    } else if let Some(folder) = env::var_os("GLOVEBOX_FUZZ_SEEDS") {
+        write_seeds(folder.as_ref());
+    }
+}
+
 fn write_seeds(folder: &Path) {
     for (index, seed) in (TARGET.seeds)().iter().enumerate() {
         fs::write(folder.join(format!("seed-{index}")), seed).expect("the folder cannot be written");
@@ -23,7 +32,7 @@ fn write_seeds(folder: &Path) {
 }
 
 fuzz_target!(
-    init: env::var_os("GLOVEBOX_FUZZ_SEEDS").inspect(|folder| write_seeds(folder.as_ref())),
+    init: start(),
     |input: &[u8]| (TARGET.run)(input)
 );
 

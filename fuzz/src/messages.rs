@@ -1,19 +1,24 @@
 //! gRPC calls to a server and an aggregator in this process.
 //!
 //! An input is a byte that chooses the method, and then its requests, each behind a 16-bit length.
-//! Files inside them are mended, and declared as they then are.
+//! Files inside them are mended, and declared as they then are. Calls to a room come with a pass to one that
+//! was just opened.
 
 use std::sync::{LazyLock, Mutex};
 use std::time::Duration;
 
 use glovebox_attest::Verifier;
 use glovebox_circuit::{Builder, Type};
+use glovebox_client::room::Room;
 use glovebox_client::{Client, Options};
 use glovebox_server::{Limit, Server, Settings};
 use glovebox_tfhe::Params;
 use glovebox_wire::pool::{AnalystKey, PoolFile};
+use glovebox_wire::room::{Invitation, RoomFile};
 use glovebox_wire::rpc::{self, Declaration, RoomRequest, RunRequest, room_request, run_request};
-use glovebox_wire::{CircuitFile, CloudKeyFile, Job, generate_keys, generate_masked_keys};
+use glovebox_wire::{
+    CircuitFile, CloudKeyFile, Job, Kind, SecretKeyFile, generate_keys, generate_masked_keys,
+};
 use http_body_util::{BodyExt, Full};
 use hyper::Request;
 use hyper::body::Bytes;
@@ -23,10 +28,11 @@ use prost::Message;
 use rand::SeedableRng;
 use rand_chacha::ChaCha20Rng;
 use tokio::runtime::Runtime;
+use tonic::metadata::MetadataMap;
 
 use crate::samples::{self, JOBS, POOLS, mend};
 
-const METHODS: [&str; 15] = [
+const METHODS: [&str; 19] = [
     "Evaluator/Run",
     "Evaluator/HasKey",
     "Rooms/Open",
@@ -42,6 +48,10 @@ const METHODS: [&str; 15] = [
     "Aggregator/Count",
     "Aggregator/Collect",
     "Aggregator/Remove",
+    "Rooms/Read",
+    "Rooms/Look",
+    "Rooms/Fetch",
+    "Rooms/Discard",
 ];
 
 /// A full adder's jobs by bootstraps and by masked refresh, with their keys, the same in every process.
@@ -88,6 +98,7 @@ pub(crate) fn seeds() -> Vec<Vec<u8>> {
         (11, vec![rpc::ContributeRequest { contributions: vec![row] }.encode_to_vec()]),
     ];
     calls.extend([4, 5, 7, 9, 12, 13, 14].map(|method| (method, vec![named.clone()])));
+    calls.extend((15..19).map(|method| (method, vec![vec![]])));
     let framed = |request: &Vec<u8>| [&(request.len() as u16).to_le_bytes(), &request[..]].concat();
     let input = |(method, requests): (u8, Vec<_>)| {
         [method].into_iter().chain(requests.iter().flat_map(framed)).collect()
@@ -105,22 +116,34 @@ pub(crate) fn run(input: &[u8]) {
         (request, rest) = after.split_at(after.len().min(u16::from_le_bytes(*length).into()));
         requests.push(request.to_vec());
     }
-    requests.iter_mut().for_each(|request| mend_file(request));
+    let mut rig = RIG.lock().expect("a panic ends the process");
+    let seat = (method.starts_with("Rooms") && *method != "Rooms/Open").then(|| rig.open_room(method));
+    let invitation = seat.as_ref().map(|(_, invitation)| invitation);
+    requests.iter_mut().for_each(|request| mend_file(request, invitation));
     for at in 1..requests.len() {
         if let Some(declared) = declare(method, &requests[at - 1], &requests[at]) {
             requests[at - 1] = declared;
         }
     }
     let frame = |request: &Vec<u8>| [&[0], &(request.len() as u32).to_be_bytes()[..], request].concat();
-    RIG.lock().expect("a panic ends the process").call(method, requests.iter().flat_map(frame).collect());
+    rig.call(method, invitation, requests.iter().flat_map(frame).collect());
+    if let Some((room, _)) = seat {
+        let _ = rig.runtime.block_on(room.discard());
+    }
 }
 
-/// Mends a file that is the first field of its request, behind a tag and a length.
-fn mend_file(request: &mut [u8]) {
+/// Mends a file that is the first field of its request, behind a tag and a length. An input is made out to the
+/// invitation's room, whose name no mutation could guess.
+fn mend_file(request: &mut [u8], invitation: Option<&Invitation>) {
     let Some(start) = request.windows(8).position(|bytes| bytes == b"GLOVEBOX") else { return };
     if let Some(Ok(length)) = request.get(1..start).map(prost::decode_length_delimiter)
         && let Some(file) = request[start..].get_mut(..length)
     {
+        if let (Some(Kind::RoomInput), Some(name), Some(invitation)) =
+            (Kind::of(file), file.get_mut(52..84), invitation)
+        {
+            name.copy_from_slice(invitation.room().name().as_bytes());
+        }
         mend(file);
     }
 }
@@ -165,6 +188,7 @@ impl Rig {
         // Half of the fuzzer's own cap, so that a server that passes its budget is a finding.
         settings.limits.set(Limit::Memory, 1 << 30);
         // Or the first few rooms and pools would keep all others out.
+        settings.limits.set(Limit::Rooms, 4096);
         [Limit::RoomTime, Limit::PoolTime].into_iter().for_each(|limit| settings.limits.set(limit, 1));
         let ends = [settings, aggregator].map(|it| (Server::start(it).expect("no server"), None));
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("no runtime");
@@ -176,14 +200,30 @@ impl Rig {
         Self { runtime, ends }
     }
 
+    /// The sample room, and the invitation of the party that makes this call.
+    fn open_room(&self, method: &str) -> (Room, Invitation) {
+        let file = RoomFile::from_bytes(&samples::read(JOBS, "room/both.room")).expect("a sample is whole");
+        let secret = SecretKeyFile::from_bytes(&samples::read(JOBS, "room/room.key")).expect("it is whole");
+        let (server, seat) = (&self.ends[0].0, usize::from(method == "Rooms/Join"));
+        let (address, options) =
+            (server.address(), Options::new(Verifier::new().pin(server.certificate().clone())));
+        let room =
+            self.runtime.block_on(Room::open(&address, options, file, &secret, None)).expect("no room");
+        let invitation = room.invite(&secret, seat);
+        (room, invitation)
+    }
+
     /// Any status will do, but there must be one.
-    fn call(&mut self, method: &str, body: Vec<u8>) {
+    fn call(&mut self, method: &str, invitation: Option<&Invitation>, body: Vec<u8>) {
         let (server, connection) = &mut self.ends[usize::from(method.starts_with("Aggregator"))];
-        let request = Request::post(format!("https://localhost/glovebox.v1.{method}"))
+        let mut request = Request::post(format!("https://localhost/glovebox.v1.{method}"))
             .header("content-type", "application/grpc")
             .header("grpc-timeout", "500m")
             .body(Full::new(body.into()))
             .expect("the request is well formed");
+        let mut metadata = MetadataMap::new();
+        invitation.inspect(|invitation| invitation.pass().attach(&mut metadata));
+        request.headers_mut().extend(metadata.into_headers());
         let exchange = async {
             if connection.as_ref().is_none_or(Connection::is_closed) {
                 *connection = Some(connect(server).await);

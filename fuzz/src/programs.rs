@@ -12,7 +12,7 @@ use rand_chacha::ChaCha8Rng;
 use crate::samples;
 
 /// Larger circuits are compiled once, which leaves the time to other inputs.
-const MAX_COMPARED: usize = 300;
+const MAX_COMPARED: usize = 150;
 
 /// The small public netlists, if they are at hand, and the ones in the manual and the tests.
 pub(crate) fn netlists() -> Vec<Vec<u8>> {

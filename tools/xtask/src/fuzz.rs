@@ -7,19 +7,17 @@ use std::process::Command;
 use std::sync::Mutex;
 use std::thread;
 
-use anyhow::{Context, Result, ensure};
-use clap::builder::PossibleValuesParser;
+use anyhow::{Context, Result, bail, ensure};
 
-use crate::shell::{cargo, root, run, target_dir};
+use crate::shell::{cargo, output, root, run, target_dir};
 
-const TARGETS: [&str; 7] = ["rust", "netlists", "files", "messages", "tables", "certificates", "link"];
 /// An input of a few kilobytes that takes more than this is a finding.
 const CAPS: [&str; 3] = ["-timeout=60", "-report_slow_units=60", "-rss_limit_mb=2048"];
 
 #[derive(clap::Args)]
 pub(crate) struct Task {
     /// Fuzz these targets, not all
-    #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(TARGETS))]
+    #[arg(long, value_delimiter = ',')]
     only: Vec<String>,
     /// For each target
     #[arg(long, default_value_t = 10)]
@@ -39,12 +37,17 @@ impl Task {
         // The wrapper is part of what cargo names its outputs by, so plain builds are left alone.
         run(build.env("RUSTC_WORKSPACE_WRAPPER", root().join("fuzz/rustc.sh")))?;
         let program = target_dir().join("release/glovebox-fuzz");
+        let listed = output(Command::new(&program).env_remove("GLOVEBOX_FUZZ"))?;
+        let targets = Vec::from_iter(listed.lines());
+        if let Some(unknown) = self.only.iter().find(|name| !targets.contains(&name.as_str())) {
+            bail!("there is no target {unknown:?}; choose among {}", targets.join(", "));
+        }
         if let Some(input) = &self.replay {
             return run(Command::new(program).env("GLOVEBOX_FUZZ", &self.only[0]).args(CAPS).arg(input));
         }
 
         let wanted =
-            TARGETS.into_iter().filter(|name| self.only.is_empty() || self.only.iter().any(|it| it == name));
+            targets.into_iter().filter(|name| self.only.is_empty() || self.only.iter().any(|it| it == name));
         let queue = Mutex::new(wanted);
         let work = || {
             let next = || queue.lock().expect("nothing panics under the lock").next();
