@@ -209,9 +209,9 @@ impl Room {
     }
 
     /// Has the server drop the room, as the owner. Returns how it stood.
-    pub async fn close(&self) -> Result<RoomStatus, Error> {
+    pub async fn discard(&self) -> Result<RoomStatus, Error> {
         let seat = &self.seat;
-        self.ask(|mut rooms| async move { rooms.close(seat.request(RoomQuery {})).await }).await
+        self.ask(|mut rooms| async move { rooms.discard(seat.request(RoomQuery {})).await }).await
     }
 
     async fn ask<F: Future<Output = Result<Response<rpc::RoomStatus>, Status>>>(

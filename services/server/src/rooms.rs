@@ -67,7 +67,7 @@ impl RoomsService {
             (room, Terms::OWNER) => Ok(room),
             _ => {
                 Err(Denial::OwnerOnly
-                    .status("only the room's owner may run it, fetch its result or close it"))
+                    .status("only the room's owner may run it, fetch its result or discard it"))
             }
         }
     }
@@ -145,9 +145,9 @@ impl Rooms for RoomsService {
         Answers::download(&self.0, &request, self.admit_owner(&request)?.result()?)
     }
 
-    async fn close(&self, request: Request<RoomQuery>) -> Answer<RoomStatus> {
+    async fn discard(&self, request: Request<RoomQuery>) -> Answer<RoomStatus> {
         let room = self.admit_owner(&request)?;
-        Table::close(&self.0, &room);
+        Table::discard(&self.0, &room);
         Ok(Response::new(room.status()))
     }
 }

@@ -8,7 +8,7 @@ use tonic::{Code, Status};
 pub enum Denial {
     /// This is not the server that opened the room: it has restarted, or is another replica.
     Lost,
-    /// The room's time has run out, or its owner has closed it.
+    /// The room's time has run out, or its owner has discarded it.
     Expired,
     /// The pass is not one of the room's.
     UnknownPass,

@@ -43,7 +43,7 @@ pub struct Invitation {
 }
 
 impl Invitation {
-    /// The invitation for `seat`. The owner's own also runs and closes the room.
+    /// The invitation for `seat`. The owner's own also runs and discards the room.
     pub fn new(key: &SecretKeyFile, url: &str, room: RoomId, seat: usize) -> Self {
         Self { key: key.name(), url: url.into(), room, seat, secret: secret_of(key, seat) }
     }

@@ -55,12 +55,12 @@ impl Table {
     /// Names are digests of a nonce, so only a party of a room that was once here can ask for a missing one.
     pub(super) fn find(&self, name: Digest) -> Result<Arc<Room>, Status> {
         self.rooms().get(&name).map(|(room, _)| room.clone()).ok_or_else(|| {
-            Denial::Expired.status("too late: the room has expired, or its owner has closed it")
+            Denial::Expired.status("too late: the room has expired, or its owner has discarded it")
         })
     }
 
-    pub(super) fn close(state: &State, room: &Room) {
-        Self::remove(state, room.id.name(), "closed");
+    pub(super) fn discard(state: &State, room: &Room) {
+        Self::remove(state, room.id.name(), "discarded");
     }
 
     fn remove(state: &State, name: Digest, how: &str) -> bool {

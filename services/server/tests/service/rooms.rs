@@ -114,7 +114,7 @@ async fn each_step_out_of_turn_is_refused_by_name_and_spoils_nothing() {
 
     assert_eq!(bob.join(&input(&bob, &[false], 3)).await.unwrap().stage, RoomStage::Ready);
     assert_eq!(denial(run(&bob).await, "only the room's owner"), Denial::OwnerOnly);
-    assert_eq!(denial(bob.close().await, "only the room's owner"), Denial::OwnerOnly);
+    assert_eq!(denial(bob.discard().await, "only the room's owner"), Denial::OwnerOnly);
     assert_eq!(run(&owner).await.unwrap(), [true]);
 
     assert_eq!(denial(run(&owner).await, "no second run"), Denial::SecondRun);
@@ -124,8 +124,8 @@ async fn each_step_out_of_turn_is_refused_by_name_and_spoils_nothing() {
     let counts = ["bootstraps_total", "rooms_run_total", "room_inputs_total", "keys"];
     assert_eq!(counts.map(|name| metric(&server, name)), [3, 1, 2, 0]);
 
-    owner.close().await.unwrap();
-    assert_eq!(denial(alice.status().await, "closed"), Denial::Expired);
+    owner.discard().await.unwrap();
+    assert_eq!(denial(alice.status().await, "discarded"), Denial::Expired);
     drop((owner, alice, bob));
     until_at_rest(&server).await;
 }
@@ -277,11 +277,11 @@ async fn rooms_count_against_the_limits_until_they_expire() {
     assert!(metric(&server, "memory_bytes") > (32 << 20) + 3 * 6144, "the key and both inputs are paid for");
 
     // The same terms make another room, in which the old invitations mean nothing.
-    open(&server, &PLAN, None).await.unwrap().close().await.unwrap();
+    open(&server, &PLAN, None).await.unwrap().discard().await.unwrap();
     let brief = open(&server, &PLAN, Some(1)).await.unwrap();
     assert_ne!(brief.invitation().room(), old.room());
     assert_eq!(
-        denial(Room::enter(&server.address(), options(&server), old).await, "closed"),
+        denial(Room::enter(&server.address(), options(&server), old).await, "discarded"),
         Denial::Expired
     );
 

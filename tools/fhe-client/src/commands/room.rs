@@ -33,7 +33,7 @@ pub(super) fn execute(command: &RoomCommand, common: &Common) -> Result<()> {
         RoomCommand::Run(args) => owner::run(args),
         RoomCommand::Result(args) => owner::result(args),
         RoomCommand::Verify(args) => guest::verify(args, common),
-        RoomCommand::Close(args) => owner::close(args),
+        RoomCommand::Discard(args) => owner::discard(args),
     }
 }
 

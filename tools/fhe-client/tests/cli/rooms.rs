@@ -146,12 +146,12 @@ fn each_refusal_is_named() {
     sandbox.fails("room verify room/room.result --keys bob", 3, "did not run on this key folder's input");
     sandbox.fails("room run room --pin pin", 1, "no second run...room result");
 
-    // A result that never reached the disk is fetched again, at the latest when the room is closed.
-    for step in ["result", "close"] {
+    // A result that never reached the disk is fetched again, at the latest when the room is discarded.
+    for step in ["result", "discard"] {
         fs::remove_file(sandbox.path("room/room.result")).unwrap();
         sandbox.ok(&format!("room {step} room --pin pin")).says("Wrote");
     }
-    sandbox.fails("room show room --pin pin", 1, "its owner has closed it");
+    sandbox.fails("room show room --pin pin", 1, "its owner has discarded it");
     sandbox.ok("room result room --json").prints("{\"out\":true}\n");
     sandbox.fails("run both.rs a=1 b=1 --keys room", 1, "there is no secret.key");
 
@@ -224,11 +224,11 @@ fn inspect_knows_each_file_and_shows_no_secret() {
     let (sandbox, stored) =
         (Sandbox::empty(), crate::sandbox::workspace().join("crates/client/tests/files/v1/room"));
     for (file, kind, field) in [
-        ("public.key", "public key", "params"),
+        ("public.key", "public-key", "params"),
         ("both.room", "room", "roster"),
-        ("alice.invitation", "room invitation", "server"),
-        ("alice.input", "room input", "input"),
-        ("room.result", "room result", "unchecked_receipts"),
+        ("alice.invitation", "room-invitation", "server"),
+        ("alice.input", "room-input", "input"),
+        ("room.result", "room-result", "unchecked_receipts"),
     ] {
         let bytes = fs::read(stored.join(file)).unwrap();
         sandbox.write(file, &bytes);

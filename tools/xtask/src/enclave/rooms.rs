@@ -26,7 +26,7 @@ pub(super) fn millionaires(rig: &Rig, server: &Server) -> Result<()> {
             rig.client(&format!("room verify room/room.result --keys {guest} --policy first.toml"))?;
         contains(&verified.out, &format!("the input that {guest} sent"))?;
     }
-    rig.client("room close room --policy first.toml")?;
-    ensure!(server.metric("rooms_open")? == 0, "the closed room is still there");
+    rig.client("room discard room --policy first.toml")?;
+    ensure!(server.metric("rooms_open")? == 0, "the discarded room is still there");
     Ok(())
 }

@@ -26,7 +26,7 @@ pub(crate) enum RoomCommand {
     /// Guest: check offline that the circuit ran on your input
     Verify(Verify),
     /// Owner: have the server drop the room before it expires
-    Close(Close),
+    Discard(Discard),
 }
 
 #[derive(Args)]
@@ -120,7 +120,7 @@ pub(crate) struct Verify {
 }
 
 #[derive(Args)]
-pub(crate) struct Close {
+pub(crate) struct Discard {
     /// The folder that 'room open' made
     pub(super) room: PathBuf,
     #[command(flatten)]

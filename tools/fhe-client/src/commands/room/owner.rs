@@ -1,4 +1,4 @@
-//! The owner's steps: `open`, `run`, `result` and `close`.
+//! The owner's steps: `open`, `run`, `result` and `discard`.
 
 use std::ops::Range;
 use std::thread;
@@ -12,7 +12,7 @@ use glovebox_wire::room::{Denial, Input, RoomFile, RoomResult, Terms};
 use serde_json::Map;
 use tokio::runtime::Runtime;
 
-use super::args::{Close, Open, Reread, Run};
+use super::args::{Discard, Open, Reread, Run};
 use super::folders::{Draft, OwnerFolder};
 use super::{explain, gather, report};
 use crate::args::Printing;
@@ -62,7 +62,7 @@ pub(super) fn open(args: &Open) -> Result<()> {
         }
         draft.finish(room.invitation(), room.signer()).map(|()| facts.field("invitations", paths))
     };
-    let facts = furnish(draft).inspect_err(|_| drop(runtime.block_on(room.close())))?;
+    let facts = furnish(draft).inspect_err(|_| drop(runtime.block_on(room.discard())))?;
     drop(progress);
     terminal::note("Give each guest its invitation in private: whoever holds one can take that seat.");
     facts.print(args.json)
@@ -163,7 +163,7 @@ fn print(verified: &Verified, secret: &SecretKeyFile, printing: &Printing) -> Re
     answers::print(&verified.result().manifest().outputs, &rows, printing, false)
 }
 
-pub(super) fn close(args: &Close) -> Result<()> {
+pub(super) fn discard(args: &Discard) -> Result<()> {
     let folder = OwnerFolder::at(&args.room)?;
     let (runtime, room) = args.venue.enter(folder.pass()?)?;
     // The server has the only copy of a result whose delivery was cut.
@@ -172,14 +172,14 @@ pub(super) fn close(args: &Close) -> Result<()> {
     {
         keep(&folder, &runtime.block_on(room.result()).map_err(explain)?)?;
     }
-    match runtime.block_on(room.close()) {
+    match runtime.block_on(room.discard()) {
         // A repeated call finds the room gone.
         Ok(_) | Err(Error::Room { denial: Denial::Expired, .. }) => {}
         Err(error) => return Err(explain(error)),
     }
     let path = args.room.display();
     terminal::note(format!(
-        "Closed the room. Its key is in {path}: delete that once you need no result from it."
+        "Discarded the room. Its key is in {path}: delete that once you need no result from it."
     ));
     Ok(())
 }
