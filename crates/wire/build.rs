@@ -1,11 +1,13 @@
 //! Generates the gRPC code from `proto/`, without protoc.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    println!("cargo::rerun-if-changed=proto/glovebox/v1");
-    let mut compiler = protox::Compiler::new(["proto"])?;
+    // The link takes the files into this crate's package. A checkout without symbolic links lacks it.
+    let folder = if Path::new("proto").is_dir() { "proto" } else { "../../proto" };
+    println!("cargo::rerun-if-changed={folder}/glovebox/v1");
+    let mut compiler = protox::Compiler::new([folder])?;
     compiler.include_source_info(true);
     let services = ["aggregator", "attestation", "evaluator", "pools", "rooms"];
     compiler.open_files(services.map(|service| format!("glovebox/v1/{service}.proto")))?;

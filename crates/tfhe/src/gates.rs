@@ -141,3 +141,44 @@ impl EvaluationKey {
         Ok(sum)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+    use rand_chacha::ChaCha20Rng;
+
+    use super::Gate::*;
+    use super::*;
+    use crate::{Backend, Margin};
+
+    /// The noise of x adds coherently with itself: the weights are added first, and then squared.
+    #[test]
+    fn a_repeated_input_stays_within_the_noise_budget() {
+        const SAMPLES: usize = 320;
+        let (params, rng) = (Params::DEFAULT, &mut ChaCha20Rng::seed_from_u64(1));
+        let secret = SecretKey::generate(params, rng);
+        let key = EvaluationKey::new(&secret.cloud_key(rng), Backend::detect().unwrap());
+        let ones = Vec::from_iter((0..SAMPLES).map(|_| secret.encrypt(true, rng).0));
+        let ones = Vec::from_iter(key.bootstrap(&ones).unwrap().into_iter().map(Ciphertext));
+
+        for gate in [And, Or, Nand, Nor, Xor, Xnor, AndNy, AndYn, OrNy, OrYn] {
+            for sign in [1, -1] {
+                let (a, b, eighths) = gate.sum();
+                let sums = Vec::from_iter(ones.iter().map(|x| {
+                    let second = if sign == 1 { x.clone() } else { !x };
+                    key.sum(eighths, &[(a, x), (b, &second)]).unwrap()
+                }));
+                let weight = a + sign * b;
+                let squares = key.switch_key(&sums).unwrap().into_iter().map(|small| {
+                    let error = small.round().phase(&secret).unwrap() - f64::from(weight + eighths) / 8.0;
+                    (error - error.round()).powi(2)
+                });
+                let (found, square) = (squares.sum::<f64>() / SAMPLES as f64, weight.pow(2) as u32);
+                // The standard error of the ratio is 0.08.
+                let ratio = found / params.noise().variance(square);
+                assert!(ratio < 1.3, "{gate:?} on (x, {sign}·x) has {ratio} times the model's variance");
+                assert!(square <= params.budget().at(if a % 2 == 0 { Margin::Wide } else { Margin::Narrow }));
+            }
+        }
+    }
+}

@@ -302,7 +302,7 @@ pub(crate) struct Servers {
     /// A file that holds the server's bearer token
     #[arg(long, value_name = "FILE")]
     pub(crate) token_file: Option<PathBuf>,
-    /// Give up on a job after this many seconds [default: never]
+    /// Give up on connecting, or on a job, after this many seconds [default: never]
     #[arg(long, value_name = "SECONDS")]
     pub(crate) timeout: Option<NonZeroU64>,
     #[command(flatten)]

@@ -1,7 +1,7 @@
 //! A checked connection to the servers that the user named, or to one inside this process.
 
 use std::collections::HashSet;
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -15,7 +15,7 @@ use zeroize::Zeroizing;
 use crate::args::{Custody, Servers};
 use crate::failure::{Failure, Result};
 use crate::terminal::{self, Progress};
-use crate::wording::{count, duration, printable};
+use crate::wording::{count, duration, list, printable};
 use crate::{files, trust};
 
 const MAX_TOKEN_BYTES: u64 = 1_000_000;
@@ -91,9 +91,14 @@ impl Plan<'_> {
     }
 
     pub(crate) fn connect(self) -> Result<Session> {
+        let patience = Duration::from_secs(self.servers.timeout.map_or(u64::MAX, NonZeroU64::get));
         let ((urls, options, local), runtime) = (self.resolve()?, runtime()?);
         let _progress = Progress::start("Connecting");
-        let client = runtime.block_on(Client::connect(&urls, options))?;
+        let connecting = async { tokio::time::timeout(patience, Client::connect(&urls, options)).await };
+        let client = runtime.block_on(connecting).map_err(|_| {
+            Failure::new(format!("the deadline passed while connecting to {}", list(&urls)))
+                .hint("check the address, or give a longer --timeout")
+        })??;
         Ok(Session { client, runtime, local, urls: urls.len() })
     }
 }

@@ -10,6 +10,7 @@
 use std::fs;
 use std::path::PathBuf;
 
+use glovebox_attest::Policy;
 use glovebox_server::{Command, Server};
 
 use crate::sandbox::{Sandbox, matches, workspace};
@@ -145,21 +146,60 @@ fn the_help_ends_with_an_example_that_works() {
     assert_eq!(replay(&sandbox, &mut Vec::new(), &Vec::from_iter(example).join("\n")), 5);
 }
 
+/// Each promised command, with one of its options or arguments.
+fn promised() -> Vec<(String, String)> {
+    let list = fs::read_to_string(workspace().join("interfaces/flags.txt")).unwrap();
+    let entries = list.lines().map(|line| line.trim_end_matches(" VALUE").split_once(": ").unwrap());
+    entries.map(|(command, option)| (command.into(), option.into())).collect()
+}
+
 #[test]
 fn the_manual_names_every_command_and_option() {
-    let (sandbox, manual) = (Sandbox::empty(), fs::read_to_string(workspace().join("docs/cli.md")).unwrap());
-    let help = sandbox.ok("--help").stdout;
-    let commands = help.split_once("Commands:\n").unwrap().1.lines().take_while(|line| !line.is_empty());
-    let commands =
-        commands.filter_map(|line| line[2..].split(' ').next()).filter(|name| !["", "help"].contains(name));
-    for command in commands {
-        assert!(manual.contains(&format!("| `{command}")), "{command}");
-        let help = sandbox.ok(&format!("{command} --help")).stdout;
-        let words = help.split(|c: char| !c.is_alphanumeric() && c != '-');
-        for option in words.filter(|word| word.starts_with("--") && *word != "--output") {
-            assert!(manual.contains(option), "{command} {option}");
+    let manual = String::from_iter(pages().into_iter().map(|(_, page)| page));
+    let is_named = |name: &str| manual.contains(&format!("`{name}")) || manual.contains(&format!(" {name}"));
+    for (command, option) in promised() {
+        assert!(is_named(command.trim_start_matches("fhe-client ")), "{command}");
+        // The server's limits are listed by name, and `-o` is how the manual writes `--output`.
+        let is_covered = !option.starts_with("--")
+            || option == "--output"
+            || manual.contains(&format!("`{}`", &option[2..]));
+        assert!(is_covered || is_named(&option), "{command} {option}");
+    }
+}
+
+#[test]
+fn the_other_programs_are_given_real_options() {
+    let (promised, mut checked) = (promised(), 0);
+    for (path, page) in pages() {
+        let page = page.replace("\\\n", " ").replace("--package glovebox-simulator --", "fhe-simulator");
+        for program in ["fhe-server", "fhe-aggregator", "fhe-runner", "fhe-sign", "fhe-simulator"] {
+            let calls = page
+                .split(&format!("{program} "))
+                .skip(1)
+                .map(|rest| rest.split(['`', '\n']).next().unwrap());
+            for option in
+                Vec::from_iter(calls.flat_map(str::split_whitespace).filter(|word| word.starts_with("--")))
+            {
+                assert!(
+                    promised.contains(&(program.into(), option.into())),
+                    "{}: {program} {option}",
+                    path.display()
+                );
+                checked += 1;
+            }
         }
     }
+    assert!(checked >= 20, "only {checked} options were found");
+}
+
+#[test]
+fn the_manuals_policies_are_valid() {
+    let texts = pages().into_iter().flat_map(|(_, page)| {
+        Vec::from_iter(blocks(&page).filter(|(language, _)| *language == "toml").map(|(_, text)| text))
+    });
+    let filled =
+        texts.map(|text| text.replace("<64 hexadecimal digits from your own build>", &"0".repeat(64)));
+    assert!(filled.map(|text| text.parse::<Policy>().unwrap()).count() > 0);
 }
 
 #[test]

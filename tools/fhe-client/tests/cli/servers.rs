@@ -85,6 +85,15 @@ fn a_job_past_its_timeout_gives_no_answer() {
 }
 
 #[test]
+fn a_silent_server_is_given_up_at_the_timeout() {
+    let (sandbox, silent) = (Sandbox::empty(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    sandbox.write("policy", "");
+    let line =
+        format!("attest --server https://{} --policy policy --timeout 1", silent.local_addr().unwrap());
+    sandbox.fails(&line, 1, "the deadline passed while connecting");
+}
+
+#[test]
 fn replicas_share_the_rows_and_keep_their_order() {
     let sandbox = Sandbox::with_result();
     let [(_first, one), (_second, two)] = ["one", "two"].map(|pin| sandbox.server(pin, |_| {}));
