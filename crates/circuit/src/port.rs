@@ -53,9 +53,11 @@ impl Type {
             Self::Bool => 1,
             Self::Unsigned(bits) | Self::Signed(bits) => *bits as usize,
             Self::Array(element, length) => element.bits().saturating_mul(*length as usize),
-            Self::Tuple(_) | Self::Struct(_) => self.parts().map(Self::bits).fold(0, usize::saturating_add),
+            Self::Tuple(parts) => parts.iter().map(Self::bits).fold(0, usize::saturating_add),
+            Self::Struct(fields) => fields.iter().map(|field| field.ty.bits()).fold(0, usize::saturating_add),
             Self::Enum(variants) => {
-                Self::tag_bits(variants.len()).saturating_add(self.parts().map(Self::bits).max().unwrap_or(0))
+                let widest = variants.iter().map(|variant| variant.ty.bits()).max();
+                Self::tag_bits(variants.len()).saturating_add(widest.unwrap_or(0))
             }
         }
     }

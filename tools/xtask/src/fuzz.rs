@@ -9,7 +9,7 @@ use std::thread;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::shell::{cargo, output, root, run, target_dir};
+use crate::shell::{cargo, root, run, target_dir};
 
 /// An input of a few kilobytes that takes more than this is a finding.
 const CAPS: [&str; 3] = ["-timeout=60", "-report_slow_units=60", "-rss_limit_mb=2048"];
@@ -37,7 +37,8 @@ impl Task {
         // The wrapper is part of what cargo names its outputs by, so plain builds are left alone.
         run(build.env("RUSTC_WORKSPACE_WRAPPER", root().join("fuzz/rustc.sh")))?;
         let program = target_dir().join("release/glovebox-fuzz");
-        let listed = output(Command::new(&program).env_remove("GLOVEBOX_FUZZ"))?;
+        let listed = String::from_utf8(Command::new(&program).env_remove("GLOVEBOX_FUZZ").output()?.stdout)?;
+        ensure!(!listed.is_empty(), "{} lists no targets", program.display());
         let targets = Vec::from_iter(listed.lines());
         if let Some(unknown) = self.only.iter().find(|name| !targets.contains(&name.as_str())) {
             bail!("there is no target {unknown:?}; choose among {}", targets.join(", "));

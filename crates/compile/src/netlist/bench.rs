@@ -46,7 +46,7 @@ fn gate(module: &mut Module, target: &str, name: &str, arguments: &[&str], line:
             let expected = "`LUT 0x…`, with one bit for each value of up to 16 inputs";
             let rows =
                 lut_rows(&kind[3..], inputs.len()).ok_or_else(|| Fault::expected(expected, name, line))?;
-            module.size += rows.len() / 8;
+            module.size += (1 << inputs.len()) / 8;
             let recipe = Function::Other(Rc::new(move |context, inputs| vec![context.lookup(&rows, inputs)]));
             module.add(recipe, &inputs, &[output], line);
         }
@@ -70,6 +70,5 @@ fn lut_rows(number: &str, inputs: usize) -> Option<Vec<bool>> {
     }
     // ABC fills a whole digit even for a table of one or two rows.
     let fits = !rows.iter().skip(4.max(1 << inputs)).any(|&row| row);
-    rows.resize(1 << inputs, false);
     fits.then_some(rows)
 }

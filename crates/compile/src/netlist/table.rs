@@ -130,15 +130,19 @@ impl Planner {
 }
 
 impl Context<'_> {
-    /// The row of a table of any size that `inputs` select, the first being the index's lowest bit.
+    /// The row of a table of any size that `inputs` select, the first being the index's lowest bit. Rows
+    /// past the end of `rows` are false.
     pub(super) fn lookup(&mut self, rows: &[bool], inputs: &[Bit]) -> Bit {
         match inputs.split_last() {
             Some((&top, rest)) if inputs.len() > Table::INPUTS => {
-                let (off, on) = rows.split_at(rows.len() / 2);
+                let (off, on) = rows.split_at(rows.len().min(1 << rest.len()));
                 let (off, on) = (self.lookup(off, rest), self.lookup(on, rest));
                 self.builder.mux(top, on, off)
             }
-            _ => self.table(Table((0..64).map(|row| u64::from(rows[row % rows.len()]) << row).sum()), inputs),
+            _ => {
+                let is_set = |row: &usize| rows.get(row % (1 << inputs.len())) == Some(&true);
+                self.table(Table((0..64).filter(is_set).map(|row| 1 << row).sum()), inputs)
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 //!
 //! | stage | module | does |
 //! |---|---|---|
-//! | parse | [`parse`] | bounds the nesting, runs `syn`, applies `cfg` |
+//! | parse | [`nesting`], [`parse`] | bounds the nesting, runs `syn`, applies `cfg` |
 //! | declare | [`program`] | resolves names, and lowers items when they are first used |
 //! | check | [`check`], [`infer`] | infers types and traits, and turns a body into the tree of [`ir`] |
 //! | run | [`eval`] | interprets that tree on values whose bits may be wires |
@@ -19,6 +19,7 @@ mod infer;
 mod ir;
 mod library;
 mod limits;
+mod nesting;
 mod parse;
 mod ports;
 mod program;

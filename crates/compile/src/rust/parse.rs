@@ -1,14 +1,13 @@
-//! Source text to syntax: bounds the nesting before `syn` recurses, and removes what `cfg` leaves out of
-//! a release build.
+//! Source text to syntax, without what `cfg` leaves out of a release build.
 
-use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
+use proc_macro2::{Span, TokenStream};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Expr, ImplItem, Item, Meta, Stmt, Token, TraitItem};
 
 use super::diagnostic::{Refusal, Result, refusal, refuse};
-use super::limits;
+use super::{limits, nesting};
 
 pub(super) fn file(source: &str) -> Result<syn::File> {
     if source.len() > limits::SOURCE_BYTES {
@@ -21,7 +20,7 @@ pub(super) fn file(source: &str) -> Result<syn::File> {
         let help = "look for an unmatched bracket, an unclosed quote or comment, or a stray character";
         refusal(error.span(), "this is not valid Rust", help)
     })?;
-    check_nesting(tokens.clone(), 0, 0)?;
+    nesting::check(tokens.clone())?;
     let mut file = syn::parse2(tokens).map_err(|error| {
         // An error at the end of the input has no place of its own.
         let last = code.parse::<TokenStream>().ok().and_then(|tokens| tokens.into_iter().last());
@@ -38,54 +37,6 @@ pub(super) fn file(source: &str) -> Result<syn::File> {
 pub(super) fn configured(mut expr: Expr) -> Result<Expr> {
     configure(|visitor| visitor.visit_expr_mut(&mut expr))?;
     Ok(expr)
-}
-
-/// A syntax tree is no deeper than the number of tokens that are still open: those since the last `;`
-/// or `,` at each level of brackets. Generic arguments and closures stay open across commas.
-fn check_nesting(tokens: TokenStream, brackets: usize, outer: usize) -> Result<()> {
-    let (mut chain, mut open, mut after_block) = (0, 0, false);
-    for token in tokens {
-        match &token {
-            TokenTree::Punct(punct) => match punct.as_char() {
-                ';' => (chain, open) = (0, 0),
-                ',' => chain = open,
-                '<' | '|' => open += 1,
-                '#' if after_block => (chain, open) = (0, 0),
-                _ => {}
-            },
-            TokenTree::Ident(word) if after_block && word != "else" && word != "as" && word != "in" => {
-                (chain, open) = (0, 0);
-            }
-            TokenTree::Literal(_) if after_block => (chain, open) = (0, 0),
-            _ => {}
-        }
-        chain += 1;
-        after_block = false;
-        if outer + chain > limits::CHAIN_TOKENS {
-            let message =
-                format!("this expression is longer than the limit of {} tokens", limits::CHAIN_TOKENS);
-            return refuse(token.span(), message, "split it with `let`, or use a loop");
-        }
-        if let TokenTree::Group(group) = token {
-            if brackets == limits::BRACKETS {
-                let message = format!("brackets are nested deeper than the limit of {}", limits::BRACKETS);
-                return refuse(group.span_open(), message, "move inner parts into functions or variables");
-            }
-            check_nesting(group.stream(), brackets + 1, outer + chain)?;
-            after_block = group.delimiter() == Delimiter::Brace;
-            // A comment's `#[doc]` adds no depth.
-            if group.delimiter() == Delimiter::Bracket && is_doc(group.stream()) {
-                chain = chain.saturating_sub(3);
-            }
-        }
-    }
-    Ok(())
-}
-
-fn is_doc(tokens: TokenStream) -> bool {
-    let mut tokens = tokens.into_iter();
-    matches!(tokens.next(), Some(TokenTree::Ident(word)) if word == "doc")
-        && matches!(tokens.next(), Some(TokenTree::Punct(punct)) if punct.as_char() == '=')
 }
 
 /// Whether a `cfg` predicate holds in a release build without features.

@@ -1,5 +1,6 @@
 //! The entry function: its parameters become input ports, and its result output ports.
 
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use glovebox_circuit::{Bit, Builder, Circuit, Port, Type};
@@ -9,7 +10,7 @@ use syn::{FnArg, Pat};
 
 use super::diagnostic::{Result, printable, refuse};
 use super::eval::{Enum, Int, Machine, Value, concrete};
-use super::program::{Def, FunctionId, Namespace, Owner, Program, Shape, Source, Variant, name_of};
+use super::program::{AdtId, Def, FunctionId, Namespace, Owner, Program, Shape, Source, Variant, name_of};
 use super::ty::{Head, Ty};
 
 pub(super) fn compile_entry(
@@ -28,7 +29,8 @@ pub(super) fn compile_entry(
             "call this from a plain `pub fn`",
         );
     };
-    let mut ports = Ports { program, machine: Machine::new(program, builder, span), span };
+    let mut ports =
+        Ports { program, machine: Machine::new(program, builder, span), span, bare_cases: HashMap::new() };
     let (mut args, mut input_bits) = (Vec::new(), 0);
     for (index, (input, ty)) in syntax.inputs.iter().zip(&signature.inputs).enumerate() {
         ports.span = input.span();
@@ -47,7 +49,7 @@ pub(super) fn compile_entry(
     if width == 0 {
         return refuse(ports.span, "the entry function returns nothing", "return the result");
     }
-    let mut bits = match ports.machine.run(id, args)? {
+    let bits = match ports.machine.run(id, args)? {
         Some(result) => ports.pack(&ty, &result)?,
         None => vec![Bit::FALSE; width],
     };
@@ -58,9 +60,10 @@ pub(super) fn compile_entry(
         }
         other => vec![Port::new("out", other)],
     };
+    let mut rest = &bits[..];
     for port in outputs {
-        let own = Vec::from_iter(bits.drain(..port.ty.bits()));
-        ports.machine.builder.output(port.name, port.ty, &own);
+        let own = rest.split_off(..port.ty.bits()).unwrap_or_default();
+        ports.machine.builder.output(port.name, port.ty, own);
     }
     // The folder stays out of the circuit, whose bytes must not depend on where the file is.
     ports.machine.emit_traps(&printable(file.rsplit(['/', '\\']).next().unwrap_or(file).chars()));
@@ -120,6 +123,8 @@ struct Ports<'p> {
     machine: Machine<'p>,
     /// The parameter or the result at hand.
     span: Span,
+    /// For each enum without fields, the cases that all its inputs share.
+    bare_cases: HashMap<AdtId, Rc<[(usize, Value)]>>,
 }
 
 impl Ports<'_> {
@@ -155,6 +160,8 @@ impl Ports<'_> {
             Head::Adt(id) => {
                 let adt = self.program.adts.get(id);
                 let variants = adt.variants.iter().enumerate().map(|(index, variant)| {
+                    let names = variant.fields.iter().chain([&variant.name]);
+                    self.machine.spend(names.map(|name| 4 + name.len()).sum())?;
                     Ok(Port::new(
                         &variant.name,
                         record_type(variant, self.part_types(ty, index, depth + 1)?, adt.is_enum),
@@ -179,7 +186,7 @@ impl Ports<'_> {
     }
 
     /// Takes a value of this type from the front of `bits`.
-    fn unpack(&self, ty: &Ty, bits: &mut &[Bit]) -> Result<Value> {
+    fn unpack(&mut self, ty: &Ty, bits: &mut &[Bit]) -> Result<Value> {
         self.machine.spend(4)?;
         let mut take = |count: usize| bits.split_off(..count).unwrap_or_default().to_vec();
         Ok(match ty.head() {
@@ -189,6 +196,10 @@ impl Ports<'_> {
             Head::Array if let Head::Const(length) = ty.arg(1).head() => {
                 Value::sequence((0..length).map(|_| self.unpack(&ty.arg(0), bits)).collect::<Result<_>>()?)
             }
+            Head::Adt(id) if let Some(cases) = self.bare_cases.get(&id) => {
+                let tag = take(Type::tag_bits(cases.len()));
+                Value::Enum(Rc::new(Enum { variants: cases.len(), tag, cases: cases.clone() }))
+            }
             Head::Adt(id)
                 if let adt = self.program.adts.get(id)
                     && adt.is_enum =>
@@ -197,17 +208,17 @@ impl Ports<'_> {
                 let (tag, payload) = all.split_at(Type::tag_bits(variants));
                 let cases = (0..variants)
                     .map(|variant| Ok((variant, self.unpack_fields(ty, variant, &mut &*payload)?)));
-                Value::Enum(Rc::new(Enum {
-                    variants,
-                    tag: tag.to_vec(),
-                    cases: cases.collect::<Result<_>>()?,
-                }))
+                let cases: Rc<[_]> = cases.collect::<Result<_>>()?;
+                if adt.variants.iter().all(|variant| variant.fields.is_empty()) {
+                    self.bare_cases.insert(id, cases.clone());
+                }
+                Value::Enum(Rc::new(Enum { variants, tag: tag.to_vec(), cases }))
             }
             _ => self.unpack_fields(ty, 0, bits)?,
         })
     }
 
-    fn unpack_fields(&self, ty: &Ty, variant: usize, bits: &mut &[Bit]) -> Result<Value> {
+    fn unpack_fields(&mut self, ty: &Ty, variant: usize, bits: &mut &[Bit]) -> Result<Value> {
         let types = self.machine.field_types(ty, variant)?;
         Ok(Value::sequence(types.iter().map(|part| self.unpack(part, bits)).collect::<Result<_>>()?))
     }
@@ -219,11 +230,14 @@ impl Ports<'_> {
             Head::Int(_) => self.machine.int(value)?.bits(self.machine.builder).to_vec(),
             Head::Shared => self.pack(&ty.arg(0), value)?,
             Head::Array => self.pack_parts(std::iter::repeat(ty.arg(0)), value)?,
+            Head::Adt(id) if self.bare_cases.contains_key(&id) => {
+                self.machine.enumeration(value)?.tag.clone()
+            }
             Head::Adt(id) if self.program.adts.get(id).is_enum => {
                 // Only the variant at hand may show, so that no other branch's value leaks into the result.
                 let value = self.machine.enumeration(value)?;
                 let mut payload = vec![Bit::FALSE; self.port_type(ty, 1)?.bits() - value.tag.len()];
-                for (variant, fields) in &value.cases {
+                for (variant, fields) in &*value.cases {
                     let mut own = self.pack_parts(self.machine.field_types(ty, *variant)?, fields)?;
                     own.resize(payload.len(), Bit::FALSE);
                     if own.iter().any(|&bit| bit != Bit::FALSE) {

@@ -7,3 +7,4 @@ mod oracle;
 mod ports;
 mod random;
 mod refusals;
+mod sizes;

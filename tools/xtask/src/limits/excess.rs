@@ -43,7 +43,12 @@ const CASES: [Case; 20] = [
     ),
     ("CSV of 10 million rows", || "a,b\n".to_owned() + &"1,2\n".repeat(10_000_000), CSV, "1048576"),
     ("CSV with a line of 200 MB", || "a,b\n".to_owned() + &"1".repeat(200_000_000), CSV, "limit"),
-    ("a value nested a million deep", || format!("a,b\n{},1\n", nested("[", "]", 1_000_000)), CSV, "not an integer"),
+    (
+        "a value nested a million deep",
+        || format!("a,b\n{},1\n", nested("[", "]", 1_000_000)),
+        CSV,
+        "not an integer",
+    ),
     ("a result of 1 TB", || "GLOVEBOX".into(), "truncate -s 1T input; fhe-client inspect input", "limit"),
     (
         "a policy that never ends",

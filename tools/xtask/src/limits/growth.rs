@@ -28,7 +28,7 @@ const fn case(name: &'static str, usual: usize, input: fn(usize) -> String, comm
     Case { name, usual, input, setup: "true", command }
 }
 
-const CASES: [Case; 18] = [
+const CASES: [Case; 19] = [
     case("rows of input CSV", 20_000, rows, "fhe-client run max --plain --csv input"),
     case("columns of input CSV", 20_000, columns, "fhe-client run max --plain --csv input"),
     Case {
@@ -38,6 +38,7 @@ const CASES: [Case; 18] = [
     case("rows of regression CSV", 2000, rows, "fhe-client regress --csv input --target b --threads 1"),
     case("statements of Rust", 2000, statements, COMPILE),
     case("functions of Rust", 2000, functions, COMPILE),
+    case("elements that Rust writes under an `if`", 10_000, writes, COMPILE),
     case("arms of a `match`", 2000, arms, COMPILE),
     case("gates of Bristol", 100_000, |gates| Multiplier::with(gates).bristol(), COMPILE),
     case("gates of AIGER", 20_000, |gates| Multiplier::with(gates).aiger(), COMPILE),
@@ -129,6 +130,12 @@ fn functions(count: usize) -> String {
         "{items}pub fn f(x: u8) -> u8 {{\n{}x }}",
         lines(count, |item| format!("let x = f{item}(x) ^ x << 1;"))
     )
+}
+
+fn writes(count: usize) -> String {
+    let body =
+        format!("let mut out = [false; {count}]; for i in 0..{count} {{ if a[i] {{ out[i] = !a[0] }} }} out");
+    format!("pub fn f(a: [bool; {count}]) -> [bool; {count}] {{ {body} }}")
 }
 
 fn arms(count: usize) -> String {

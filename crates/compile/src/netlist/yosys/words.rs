@@ -25,12 +25,11 @@ pub(super) fn lower(pins: &mut Pins) -> Result<bool, Fault> {
         "$pow" => power(pins)?,
         "$alu" | "$fa" | "$lcu" => adder(pins)?,
         "$lut" => {
-            let (inputs, mut rows) = (pins.word("A")?, pins.parameter("LUT")?.to_vec());
+            let (inputs, rows) = (pins.word("A")?, pins.parameter("LUT")?.to_vec());
             if inputs.len() > 16 {
                 return Ok(false);
             }
-            rows.resize(1 << inputs.len(), false);
-            let gates = rows.len() / 8;
+            let gates = (1 << inputs.len()) / 8;
             add(pins, inputs, pins.sized("Y", 1)?, gates, move |context, inputs| {
                 vec![context.lookup(&rows, inputs)]
             });

@@ -126,6 +126,7 @@ impl Checker<'_, '_> {
         // An `impl` for an unsupported type, such as `Foo<f32>`, applies to nothing.
         let Ok(generics) = self.program.owner_generics(function.owner) else { return Ok(false) };
         let mut declared = generics.self_ty.clone().unwrap_or_else(Ty::unit);
+        self.program.spend(16);
         if as_method && let Source::Function(syntax, _) = &function.source {
             let receiver = syntax.receiver().expect("a method has a receiver");
             declared = Lowerer::new(self.program, function.scope, &generics).ty(&receiver.ty)?;

@@ -3,7 +3,7 @@
 //! Two values are compared as two long numbers, with their first field on top, so that a struct costs
 //! what an integer of its width does.
 
-use glovebox_circuit::{Bit, Sign};
+use glovebox_circuit::{Bit, Builder, Sign};
 
 use super::instance::concrete;
 use super::{Flow, Int, Machine, Value};
@@ -21,7 +21,12 @@ pub(super) enum Comparison {
 
 /// The digits of both numbers, the most significant first.
 #[derive(Default)]
-struct Digits(Vec<Bit>, Vec<Bit>);
+struct Digits {
+    a: Vec<Bit>,
+    b: Vec<Bit>,
+    /// How many had been pushed when `undecided` was last asked, and its answer.
+    checked: Option<(usize, Bit)>,
+}
 
 impl Comparison {
     fn method(self) -> (&'static str, &'static str) {
@@ -35,8 +40,15 @@ impl Comparison {
 
 impl Digits {
     fn push(&mut self, a: Bit, b: Bit) {
-        self.0.push(a);
-        self.1.push(b);
+        self.a.push(a);
+        self.b.push(b);
+    }
+
+    /// Whether all the digits so far are equal.
+    fn undecided(&mut self, builder: &mut Builder) -> Bit {
+        let (start, earlier) = self.checked.unwrap_or((0, Bit::TRUE));
+        let later = builder.equal(&self.a[start..], &self.b[start..]);
+        self.checked.insert((self.a.len(), builder.and(earlier, later))).1
     }
 }
 
@@ -48,7 +60,7 @@ impl Machine<'_> {
         Ok(self.decide(how, digits))
     }
 
-    fn decide(&mut self, how: Comparison, Digits(mut a, mut b): Digits) -> (Bit, Bit) {
+    fn decide(&mut self, how: Comparison, Digits { mut a, mut b, .. }: Digits) -> (Bit, Bit) {
         if how == Comparison::Equality {
             return (!self.builder.equal(&a, &b), Bit::FALSE);
         }
@@ -60,7 +72,7 @@ impl Machine<'_> {
     fn digits(&mut self, how: Comparison, ty: &Ty, a: &Value, b: &Value, digits: &mut Digits) -> Result<()> {
         let _level = self.program.descend(self.span)?;
         self.spend(4)?;
-        self.reserve(digits.0.len())?;
+        self.reserve(digits.a.len())?;
         match ty.head() {
             Head::Bool => digits.push(self.bit(a)?, self.bit(b)?),
             Head::Int(_) | Head::Char => self.integer_digits(self.int(a)?, self.int(b)?, digits),
@@ -73,12 +85,12 @@ impl Machine<'_> {
                 let element = ty.args().first().cloned().unwrap_or_else(|| IntTy::U8.into());
                 let (a, b) = (self.parts(a)?, self.parts(b)?);
                 if how != Comparison::Equality || a.len() == b.len() {
-                    a.iter().zip(b).try_for_each(|(a, b)| self.digits(how, &element, a, b, digits))?;
+                    a.iter().zip(b.iter()).try_for_each(|(a, b)| self.digits(how, &element, a, b, digits))?;
                 }
                 digits.push((a.len() > b.len()).into(), (a.len() < b.len()).into());
             }
             Head::Adt(id) if !self.derives(id, how.method().0) => {
-                let undecided = self.builder.equal(&digits.0, &digits.1);
+                let undecided = digits.undecided(self.builder);
                 let outcome = self.assuming(undecided, |machine| machine.written_order(how, ty, a, b))?;
                 digits.push(
                     outcome.map_or(Bit::FALSE, |(_, greater)| greater),
@@ -114,7 +126,10 @@ impl Machine<'_> {
         digits: &mut Digits,
     ) -> Result<()> {
         let (a, b) = (self.parts(a)?, self.parts(b)?);
-        types.iter().zip(a.iter().zip(b)).try_for_each(|(ty, (a, b))| self.digits(how, ty, a, b, digits))
+        types
+            .iter()
+            .zip(a.iter().zip(b.iter()))
+            .try_for_each(|(ty, (a, b))| self.digits(how, ty, a, b, digits))
     }
 
     fn enum_digits(
@@ -137,11 +152,8 @@ impl Machine<'_> {
             let Some(others) = y.fields(*variant) else { continue };
             // These digits count only if the tags are equal, so one side tells the variant.
             let (is_variant, types) = (x.is(*variant, self.builder), self.field_types(ty, *variant)?);
-            let undecided = if self.is_derived(ty, how.method().0)? {
-                Bit::TRUE
-            } else {
-                self.builder.equal(&digits.0, &digits.1)
-            };
+            let undecided =
+                if self.is_derived(ty, how.method().0)? { Bit::TRUE } else { digits.undecided(self.builder) };
             let mut inner = Digits::default();
             let compared = self.builder.and(undecided, is_variant);
             self.assuming(compared, |machine| {

@@ -41,6 +41,8 @@ impl Machine<'_> {
                 Value::function(Code::Item(frame.instance.callee(self.program, *callee, span)?), Vec::new())
             }
             Kind::Closure(routine) => {
+                // Enough that a chain of closures, each holding the last, is dropped within the stack.
+                self.spend(64)?;
                 let captured =
                     self.eval_all(routine.captures.iter().map(|capture| &capture.source), frame)?;
                 Value::function(Code::Closure(routine.clone(), frame.instance.clone()), captured)
@@ -167,7 +169,10 @@ impl Machine<'_> {
     ) -> Flow {
         let given = self.eval_all(fields.iter().map(|(_, field)| field), frame)?;
         let mut parts = match base {
-            Some(base) => self.operand(base, frame).and_then(|base| Ok(self.parts(&base)?.to_vec()))?,
+            Some(base) => {
+                let base = self.operand(base, frame)?;
+                self.parts(&base)?.iter().cloned().collect()
+            }
             None => vec![Value::Unset; fields.len()],
         };
         fields.iter().zip(given).for_each(|((index, _), value)| parts[*index] = value);

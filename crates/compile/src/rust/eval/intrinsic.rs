@@ -27,7 +27,7 @@ impl Machine<'_> {
                 self.known_size(length).and_then(|n| self.repeat(Value::Unset, n))?
             }
             ("panic_with", [message]) => {
-                let bytes = self.parts(message).unwrap_or_default().iter();
+                let bytes = self.parts(message).into_iter().flat_map(|bytes| bytes.iter());
                 let bytes = bytes.filter_map(|byte| Some(self.int(byte).ok()?.as_known()? as u8));
                 let message = String::from_utf8_lossy(&Vec::from_iter(bytes)).into_owned();
                 self.panic(&message)?

@@ -22,12 +22,12 @@ impl Machine<'_> {
                 Value::Int(self.merge_integers(condition, a, b))
             }
             (Value::Sequence(a), Value::Sequence(b)) if a.len() == b.len() => {
-                Value::sequence(self.merge_all(condition, a, b)?)
+                self.merge_sequences(condition, a, b)?
             }
             (Value::Enum(a), Value::Enum(b)) => {
                 let mut cases =
                     Vec::from_iter(b.cases.iter().filter(|case| a.fields(case.0).is_none()).cloned());
-                for (variant, fields) in &a.cases {
+                for (variant, fields) in &*a.cases {
                     cases.push((
                         *variant,
                         self.merge(condition, fields, b.fields(*variant).unwrap_or(&Value::Unset))?,
@@ -38,7 +38,7 @@ impl Machine<'_> {
                 Value::Enum(Rc::new(Enum {
                     variants: a.variants,
                     tag: self.builder.select(condition, &a.tag, &b.tag),
-                    cases,
+                    cases: cases.into(),
                 }))
             }
             (Value::Function(a), Value::Function(b)) if a.code.is(&b.code) => {

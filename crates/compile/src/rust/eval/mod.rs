@@ -17,6 +17,7 @@ mod operator;
 mod pattern;
 mod place;
 mod select;
+mod sequence;
 mod traps;
 mod value;
 

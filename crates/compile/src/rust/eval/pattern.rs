@@ -158,8 +158,10 @@ impl Machine<'_> {
             }
             _ => {
                 let (parts, constants) = (self.parts(value)?, self.parts(constant)?);
-                let same =
-                    parts.iter().zip(constants).map(|(part, constant)| self.equals_constant(part, constant));
+                let same = parts
+                    .iter()
+                    .zip(constants.iter())
+                    .map(|(part, constant)| self.equals_constant(part, constant));
                 let same = same.collect::<Result<Vec<_>>>()?;
                 if parts.len() == constants.len() { self.builder.all(&same) } else { Bit::FALSE }
             }

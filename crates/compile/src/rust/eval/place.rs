@@ -107,10 +107,11 @@ fn child<'v>(value: &'v Value, step: &Step) -> Option<&'v Value> {
 
 fn child_mut<'v>(value: &'v mut Value, step: &Step) -> Option<&'v mut Value> {
     match (value, step) {
-        (Value::Sequence(parts), Step::Part(index)) => Rc::make_mut(parts).get_mut(*index),
+        (Value::Sequence(parts), Step::Part(index)) => parts.get_mut(*index),
         (Value::Function(closure), Step::Part(index)) => Rc::make_mut(closure).captured.get_mut(*index),
         (Value::Enum(value), Step::Variant(variant)) => {
-            Rc::make_mut(value).cases.iter_mut().find(|case| case.0 == *variant).map(|case| &mut case.1)
+            let mut cases = Rc::make_mut(&mut Rc::make_mut(value).cases).iter_mut();
+            cases.find(|case| case.0 == *variant).map(|case| &mut case.1)
         }
         _ => None,
     }
@@ -232,8 +233,7 @@ impl<'p> Machine<'p> {
     fn read_along(&mut self, value: &Value, path: &[Step], window: Option<&Range<usize>>) -> Result<Value> {
         match (path, window) {
             ([], Some(window)) if !matches!(value, Value::Unset) => {
-                self.spend(window.len())?;
-                Ok(Value::sequence(self.parts(value)?.get(window.clone()).unwrap_or_default().to_vec()))
+                Ok(self.parts(value)?.slice(window.clone()))
             }
             ([], _) => Ok(value.clone()),
             ([Step::Secret(selector), rest @ ..], _) => {
@@ -288,10 +288,9 @@ impl<'p> Machine<'p> {
         change: Change<'_, 'p>,
     ) -> Result<()> {
         if let Value::Sequence(parts) = value
-            && Rc::strong_count(parts) > 1
             && !path.is_empty()
         {
-            self.spend(parts.len())?;
+            self.spend(parts.cost_of_change())?;
         }
         match (path, window) {
             ([], None) => {
@@ -299,9 +298,10 @@ impl<'p> Machine<'p> {
                 *value = if guard == Bit::TRUE { new } else { self.merge(guard, &new, value)? };
             }
             ([], Some(window)) => {
+                self.spend(2 * window.len())?;
                 let mut part = self.read_along(value, &[], Some(window))?;
                 self.change_along(&mut part, &[], None, guard, change)?;
-                for (position, new) in window.clone().zip(self.parts(&part)?) {
+                for (position, new) in window.clone().zip(self.parts(&part)?.iter()) {
                     child_mut(value, &Step::Part(position)).into_iter().for_each(|held| *held = new.clone());
                 }
             }

@@ -57,8 +57,10 @@ impl Selector {
     fn choose(&self, words: &[Option<Rc<[Bit]>>], builder: &mut Builder) -> Vec<Bit> {
         let width = words.iter().flatten().map(|word| word.len()).max().unwrap_or(0);
         let column = |place: usize| words.iter().map(move |word| word.as_ref().map(|word| word[place]));
-        let varies =
-            |place: usize| column(place).flatten().any(|bit| Some(bit) != column(place).flatten().next());
+        let varies = |place: usize| {
+            let mut bits = column(place).flatten();
+            bits.next().is_some_and(|first| bits.any(|bit| bit != first))
+        };
         let is_table = |place: usize| column(place).flatten().all(|bit| bit.constant().is_some());
         let tables = (0..width).filter(|&place| varies(place) && is_table(place)).count();
         let monomials = (tables > 0).then(|| Monomials::new(&self.bits, words.len(), tables, builder));
@@ -191,6 +193,7 @@ impl Machine<'_> {
             }
             Value::Enum(first) => {
                 let mut cases = Vec::new();
+                self.spend(first.variants * values.len() / 4)?;
                 for variant in 0..first.variants {
                     let fields = |value: &Value| {
                         if let Value::Enum(value) = value { value.fields(variant).cloned() } else { None }
@@ -202,7 +205,7 @@ impl Machine<'_> {
                     }
                 }
                 let tag = self.select_bits(selector, values, first.tag.len())?;
-                Value::Enum(Rc::new(Enum { variants: first.variants, tag, cases }))
+                Value::Enum(Rc::new(Enum { variants: first.variants, tag, cases: cases.into() }))
             }
             _ => {
                 let mut lines = selector.lines(self.builder).iter().zip(values);

@@ -6,6 +6,7 @@ use glovebox_circuit::{Bit, Builder, Type, word};
 
 use super::instance::Instance;
 use super::place::Place;
+use super::sequence::Sequence;
 use super::{Frame, Int, Machine};
 use crate::rust::diagnostic::{Refusal, Result, refusal};
 use crate::rust::ir::{Round, Routine, Tag};
@@ -22,7 +23,7 @@ pub(in crate::rust) enum Value {
     Bool(Bit),
     Int(Int),
     /// The parts of a tuple, a struct, an array, a slice or a `str`.
-    Sequence(Rc<Vec<Value>>),
+    Sequence(Sequence),
     Enum(Rc<Enum>),
     /// A `&mut`.
     Reference(Rc<Place>),
@@ -37,7 +38,7 @@ pub(in crate::rust) struct Enum {
     /// The index of the variant.
     pub(in crate::rust) tag: Vec<Bit>,
     /// The variants that it can be, in order, each with its fields.
-    pub(in crate::rust) cases: Vec<(usize, Value)>,
+    pub(in crate::rust) cases: Rc<[(usize, Value)]>,
 }
 
 #[derive(Clone)]
@@ -65,12 +66,12 @@ impl Code {
 
 impl Value {
     pub(in crate::rust) fn sequence(parts: Vec<Self>) -> Self {
-        if parts.is_empty() { Self::Empty } else { Self::Sequence(Rc::new(parts)) }
+        if parts.is_empty() { Self::Empty } else { Self::Sequence(Sequence::new(parts)) }
     }
 
     pub(super) fn variant(tag: Tag, fields: Self) -> Self {
         let bits = word::constant(tag.index as u128, Type::tag_bits(tag.variants));
-        Self::Enum(Rc::new(Enum { variants: tag.variants, tag: bits, cases: vec![(tag.index, fields)] }))
+        Self::Enum(Rc::new(Enum { variants: tag.variants, tag: bits, cases: [(tag.index, fields)].into() }))
     }
 
     pub(super) fn function(code: Code, captured: Vec<Self>) -> Self {
@@ -83,7 +84,7 @@ impl Value {
             (Self::Unset, Self::Unset) | (Self::Empty, Self::Empty) => true,
             (Self::Bool(a), Self::Bool(b)) => a == b,
             (Self::Int(a), Self::Int(b)) => a.is(b),
-            (Self::Sequence(a), Self::Sequence(b)) => Rc::ptr_eq(a, b),
+            (Self::Sequence(a), Self::Sequence(b)) => a.is(b),
             (Self::Enum(a), Self::Enum(b)) => Rc::ptr_eq(a, b),
             (Self::Reference(a), Self::Reference(b)) => Rc::ptr_eq(a, b),
             (Self::Function(a), Self::Function(b)) => Rc::ptr_eq(a, b),
@@ -116,7 +117,10 @@ impl Enum {
         let mut needed = (1 << self.tag.len()) - 1;
         for place in 0..self.tag.len() {
             let rest: usize = needed & !(1 << place);
-            if self.cases.iter().all(|&(other, _)| other == variant || (other ^ variant) & rest != 0) {
+            // A variant that only this bit tells apart is the quickest proof that the bit is needed.
+            let is_told_apart =
+                |&(other, _): &(usize, Value)| other == variant || (other ^ variant) & rest != 0;
+            if self.fields(variant ^ 1 << place).is_none() && self.cases.iter().all(is_told_apart) {
                 needed = rest;
             }
         }
@@ -134,9 +138,9 @@ impl Machine<'_> {
         if let Value::Int(int) = value { Ok(int) } else { Err(self.unusable(value)) }
     }
 
-    pub(in crate::rust) fn parts<'v>(&self, value: &'v Value) -> Result<&'v [Value]> {
+    pub(in crate::rust) fn parts<'v>(&self, value: &'v Value) -> Result<&'v Sequence> {
         match value {
-            Value::Empty => Ok(&[]),
+            Value::Empty => Ok(Sequence::EMPTY),
             Value::Sequence(parts) => Ok(parts),
             _ => Err(self.unusable(value)),
         }

@@ -222,6 +222,7 @@ impl Infer<'_> {
         candidates.retain(|evidence| fits(self, evidence, false));
         if candidates.is_empty() {
             let impls = item.impls.borrow().clone();
+            self.program.spend(impls.len());
             candidates
                 .extend(impls.into_iter().filter(|&id| self.may_apply(id, &subject)).map(Evidence::Impl));
             candidates.extend(self.is_structural(&name, &subject).then_some(Evidence::Structural));

@@ -310,8 +310,10 @@ fn adt(
     syntax: syn::Generics,
     scope: ScopeId,
 ) -> Adt {
+    let named = variants.iter().enumerate().rev().filter(|_| is_enum);
     Adt {
         name: name.clone(),
+        positions: named.map(|(position, variant)| (variant.name.clone(), position)).collect(),
         is_enum,
         variants,
         derives: listed(attrs, "derive"),

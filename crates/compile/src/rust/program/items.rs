@@ -19,6 +19,8 @@ pub(in crate::rust) struct Adt {
     pub(in crate::rust) is_enum: bool,
     pub(in crate::rust) variants: Vec<Variant>,
     pub(in crate::rust) derives: Vec<String>,
+    /// Each variant's position, if it is an enum.
+    pub(super) positions: HashMap<String, usize>,
     pub(super) repr: IntTy,
     pub(in crate::rust) scope: ScopeId,
     pub(super) syntax: syn::Generics,
@@ -46,7 +48,7 @@ pub(in crate::rust) enum Shape {
 
 impl Adt {
     pub(in crate::rust) fn variant_named(&self, name: &str) -> Option<usize> {
-        self.variants.iter().position(|variant| self.is_enum && variant.name == name)
+        self.positions.get(name).copied()
     }
 }
 
@@ -140,6 +142,7 @@ impl Program {
             let generics = self.adt_generics(id)?;
             variant.syntax.iter().map(|ty| Lowerer::new(self, adt.scope, &generics).ty(ty)).collect()
         })?;
+        self.spend(types.len() / 2);
         Ok(types.iter().map(|ty| ty.substitute(args)).collect())
     }
 

@@ -55,14 +55,29 @@ impl Scope {
     }
 }
 
-/// One look-up. Imports may form cycles, so it remembers the questions that are open.
+/// One look-up. Imports may form cycles, so it asks each question once: an open one has no answer.
 struct Search<'p> {
     program: &'p Program,
-    open: Vec<(ScopeId, Namespace, String)>,
+    /// By scope, name, and whether private imports count.
+    answers: HashMap<(ScopeId, Namespace, String, bool), Option<Def>>,
+    depth: usize,
+    /// Whether a question was given up that a later answer might have helped.
+    is_doubtful: bool,
 }
 
 impl Search<'_> {
     const MAX_IMPORTS_IN_A_CHAIN: usize = 64;
+
+    /// Asks again for as long as new answers turn up that a question which was given up may have needed.
+    fn settle<T>(mut self, ask: impl Fn(&mut Self) -> T) -> T {
+        loop {
+            let (known, outcome) = (self.answers.len(), ask(&mut self));
+            self.answers.retain(|_, answer| answer.is_some());
+            if !std::mem::take(&mut self.is_doubtful) || self.answers.len() == known {
+                return outcome;
+            }
+        }
+    }
 
     /// What `scope` declares or imports under this name, as far as code in `viewer` may see it.
     fn member(&mut self, scope: ScopeId, space: Namespace, name: &str, viewer: ScopeId) -> Option<Def> {
@@ -71,15 +86,18 @@ impl Search<'_> {
         if let Some((def, public)) = here.items.borrow().get(&(space, name.to_owned())) {
             return (*public || sees_private).then(|| def.clone());
         }
-        let question = (scope, space, name.to_owned());
-        if self.open.contains(&question)
-            || self.open.len() > Self::MAX_IMPORTS_IN_A_CHAIN
-            || !self.program.spend(8)
-        {
+        let imports = here.imports.borrow();
+        if !self.program.spend(8) || !imports.contains_key(name) && !imports.contains_key("*") {
             return None;
         }
-        self.open.push(question);
-        let imports = here.imports.borrow();
+        let question = (scope, space, name.to_owned(), sees_private);
+        if self.answers.contains_key(&question) || self.depth > Self::MAX_IMPORTS_IN_A_CHAIN {
+            let answer = self.answers.get(&question).cloned().flatten();
+            self.is_doubtful |= answer.is_none();
+            return answer;
+        }
+        self.answers.insert(question.clone(), None);
+        self.depth += 1;
         let visible =
             |name| imports.get(name).into_iter().flatten().filter(|import| import.public || sees_private);
         let found = visible(name).find_map(|import| self.whole(scope, &import.path, space)).or_else(|| {
@@ -88,7 +106,8 @@ impl Search<'_> {
                 self.child(&parent, space, name, scope)
             })
         });
-        self.open.pop();
+        self.depth -= 1;
+        self.answers.insert(question, found.clone());
         found
     }
 
@@ -150,8 +169,8 @@ fn primitive(name: &str) -> Option<Def> {
 }
 
 impl Program {
-    fn search(&self) -> Search<'_> {
-        Search { program: self, open: Vec::new() }
+    fn search<T>(&self, ask: impl Fn(&mut Search) -> T) -> T {
+        Search { program: self, answers: HashMap::new(), depth: 0, is_doubtful: false }.settle(ask)
     }
 
     /// Resolves as much of a path as names alone can, and tells how many segments that took. What is left
@@ -163,15 +182,15 @@ impl Program {
         space: Namespace,
     ) -> Option<(Def, usize)> {
         let idents = Vec::from_iter(path.segments.iter().map(|segment| segment.ident.clone()));
-        self.search().prefix(scope, &idents, space)
+        self.search(|search| search.prefix(scope, &idents, space))
     }
 
     pub(in crate::rust) fn resolve_name(&self, scope: ScopeId, name: &str, space: Namespace) -> Option<Def> {
-        self.search().lexical(scope, space, name)
+        self.search(|search| search.lexical(scope, space, name))
     }
 
     fn library_item(&self, space: Namespace, name: &str) -> Option<Def> {
-        self.search().member(Self::LIBRARY, space, name, Self::LIBRARY)
+        self.search(|search| search.member(Self::LIBRARY, space, name, Self::LIBRARY))
     }
 
     fn prelude(&self) -> ScopeId {
@@ -226,16 +245,18 @@ impl Program {
     pub(in crate::rust) fn trait_in_scope(&self, scope: ScopeId, id: TraitId) -> bool {
         let name = name_of(&self.traits.get(id).name);
         let is_it = |def: Option<Def>| matches!(def, Some(Def::Trait(found)) if found == id);
-        let mut search = self.search();
         self.enclosing(scope).chain([self.prelude()]).any(|around| {
             let here = self.scopes.get(around);
             let imports = here.imports.borrow();
+            self.spend(imports.len());
             let mut renamed = imports
                 .values()
                 .flatten()
                 .filter(|import| import.path.last().is_some_and(|last| *last == name));
-            is_it(search.member(around, Namespace::Type, &name, around))
-                || renamed.any(|import| is_it(search.whole(around, &import.path, Namespace::Type)))
+            is_it(self.search(|search| search.member(around, Namespace::Type, &name, around)))
+                || renamed.any(|import| {
+                    is_it(self.search(|search| search.whole(around, &import.path, Namespace::Type)))
+                })
         })
     }
 
