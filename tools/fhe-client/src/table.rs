@@ -130,8 +130,9 @@ impl Table {
     /// The rows from the top of the file, up to the first failure.
     fn all_rows(&self) -> impl Iterator<Item = Result<Row>> {
         let (mut pieces, mut lines_above, mut after_gap) = (Some(self.source.pieces()), 0, false);
+        let mut carried = String::new();
         let stretches = std::iter::from_fn(move || {
-            let mut text = match self.stretch(pieces.as_mut()?, lines_above).transpose()? {
+            let mut text = match self.stretch(pieces.as_mut()?, &mut carried, lines_above).transpose()? {
                 Ok(text) => text,
                 Err(failure) => return pieces.take().map(|_| vec![Err(failure)]),
             };
@@ -146,18 +147,19 @@ impl Table {
         stretches.flatten()
     }
 
-    /// The next lines, as far as some line end outside quotes.
-    fn stretch(&self, pieces: &mut Pieces, lines_above: u64) -> Result<Option<String>> {
+    /// The next whole rows. A row whose quotes are still open is `carried` over to the next call.
+    fn stretch(&self, pieces: &mut Pieces, carried: &mut String, lines_above: u64) -> Result<Option<String>> {
         let mut next = || pieces.next().map_err(|failure| failure.at(&self.file));
-        let Some(mut text) = next()? else { return Ok(None) };
+        let mut text = std::mem::take(carried) + &next()?.unwrap_or_default();
         if lines_above == 0 {
             text = without_declaration(&text).into();
         }
         while text.contains('"') {
-            let line = match tidy_quotes(&text, self.separator) {
-                Ok(tidy) => return Ok(Some(tidy)),
-                Err(line) => lines_above + line as u64,
-            };
+            let (tidy, rest) = tidy_quotes(&text, self.separator);
+            if !tidy.is_empty() {
+                *carried = rest.into();
+                return Ok(Some(tidy));
+            }
             let before = text.len();
             while text.len() < MAX_LINE_BYTES.min(2 * before)
                 && let Some(piece) = next()?
@@ -166,10 +168,10 @@ impl Table {
             }
             if text.len() == before {
                 let cause = "a quotation mark opens a cell and is never closed";
-                return Err(Failure::new(format!("{}, line {line}: {cause}", self.file)));
+                return Err(Failure::new(format!("{}, line {}: {cause}", self.file, lines_above + 1)));
             }
         }
-        Ok(Some(text))
+        Ok((!text.is_empty()).then_some(text))
     }
 
     /// Where a cell is, for a message.
@@ -232,23 +234,30 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
     })
 }
 
-/// Drops spaces before a cell's opening quote, which would make the quote plain text. Fails with the
-/// line of a quote that is never closed, which would silently swallow every row after it.
-fn tidy_quotes(text: &str, separator: u8) -> Result<String, usize> {
+/// Drops spaces before a cell's opening quote, which would make the quote plain text. It stops before a
+/// row with a quote that is not closed, which would silently swallow every row after it, and returns the rest.
+fn tidy_quotes(text: &str, separator: u8) -> (String, &str) {
     let mut tidy = String::with_capacity(text.len());
-    let mut rest = text;
+    let (mut rest, mut row, mut tidy_rows) = (text, text, 0);
     while !rest.is_empty() {
         let cell = rest.trim_start_matches(' ');
         let mut end = 0;
         // A doubled quote reads as one quoted stretch that follows another.
         while cell[end..].starts_with('"') {
-            end += 2 + cell[end + 1..].find('"').ok_or_else(|| 1 + tidy.matches('\n').count())?;
+            let Some(length) = cell[end + 1..].find('"') else {
+                tidy.truncate(tidy_rows);
+                return (tidy, row);
+            };
+            end += 2 + length;
         }
         end = cell[end..].find([char::from(separator), '\n']).map_or(cell.len(), |at| end + at + 1);
         tidy.push_str(&cell[..end]);
         rest = &cell[end..];
+        if tidy.ends_with('\n') {
+            (row, tidy_rows) = (rest, tidy.len());
+        }
     }
-    Ok(tidy)
+    (tidy, rest)
 }
 
 #[cfg(test)]
@@ -305,6 +314,16 @@ mod tests {
         assert!(rows[..20_000].iter().map(|row| row.0).eq((2..60_002).step_by(3)));
         assert_eq!(rows[20_000..], [(60_002, "5/6".into()), (160_003, "7/8".into())]);
         assert!(read(&(text + "\"9,9\n")).unwrap_err().message.starts_with("t.csv, line 160004: a quot"));
+    }
+
+    #[test]
+    fn pieces_that_always_end_inside_quotes_do_not_pile_up() {
+        let text = format!("a,b,c\n{}", format!("1,2,\"{}\"\n", "word\n".repeat(500)).repeat(1000));
+        let table = Table::parse("t.csv".into(), Text::Held(text.into()), |name| name == "a").unwrap();
+        let (mut pieces, mut carried) = (table.source.pieces(), String::new());
+        let stretches = std::iter::from_fn(|| table.stretch(&mut pieces, &mut carried, 1).unwrap());
+        assert!(stretches.map(|stretch| stretch.len()).max().unwrap() < 200_000);
+        assert!(table.rows().map(|row| row.unwrap().line).eq((2..501_002).step_by(501)));
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! The bits of a row that a name stands for: an input, such as `xs`, or a part of one, such as `xs[2].y`.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -16,11 +17,13 @@ pub(super) struct Slots<'a> {
     exact: HashMap<&'a str, Part<'a>>,
     /// `None` where two inputs fold to the same name.
     folded: HashMap<String, Option<Part<'a>>>,
+    /// Those of each struct whose fields have been named, by the address of its fields.
+    inner: RefCell<HashMap<*const Port, Slots<'a>>>,
 }
 
 impl<'a> Slots<'a> {
     pub(super) fn new(ports: &'a [Port]) -> Self {
-        let mut slots = Self { exact: HashMap::new(), folded: HashMap::new() };
+        let mut slots = Self { exact: HashMap::new(), folded: HashMap::new(), inner: RefCell::default() };
         for (port, part) in ports.iter().zip(value::ports(ports)) {
             slots.exact.insert(&port.name, part);
             slots.folded.entry(fold(&port.name)).and_modify(|clash| *clash = None).or_insert(Some(part));
@@ -34,7 +37,7 @@ impl<'a> Slots<'a> {
             // A guest's port is itself a part, such as `ps[0]`.
             let mut splits = name.match_indices(['[', '.']).take(Type::MAX_DEPTH);
             let (port, at) = splits.find_map(|(at, _)| Some((self.port(&name[..at])?, at)))?;
-            name[at + 1..].split(['[', '.']).try_fold(port, descend)
+            name[at + 1..].split(['[', '.']).try_fold(port, |whole, step| self.descend(whole, step))
         })?;
         Some(Slot { ty: part.ty, bits: part.offset..part.offset + part.ty.bits() })
     }
@@ -42,19 +45,24 @@ impl<'a> Slots<'a> {
     fn port(&self, name: &str) -> Option<Part<'a>> {
         self.exact.get(name).copied().or_else(|| *self.folded.get(&fold(name))?)
     }
-}
 
-fn descend<'a>(whole: Part<'a>, step: &str) -> Option<Part<'a>> {
-    let step = step.trim_end().trim_end_matches(']');
-    let part = match whole.ty {
-        Type::Array(element, length) => {
-            let index = step.parse().ok().filter(|&index| index < *length as usize)?;
-            Part { ty: element, offset: index * element.bits(), label: Label::Index(index) }
-        }
-        Type::Struct(fields) => Slots::new(fields).port(step)?,
-        _ => value::parts(whole.ty).nth(step.parse().ok()?)?,
-    };
-    Some(Part { offset: whole.offset + part.offset, ..part })
+    fn descend(&self, whole: Part<'a>, step: &str) -> Option<Part<'a>> {
+        let step = step.trim_end().trim_end_matches(']');
+        let part = match whole.ty {
+            Type::Array(element, length) => {
+                let index = step.parse().ok().filter(|&index| index < *length as usize)?;
+                Part { ty: element, offset: index * element.bits(), label: Label::Index(index) }
+            }
+            Type::Struct(fields) => self
+                .inner
+                .borrow_mut()
+                .entry(fields.as_ptr())
+                .or_insert_with(|| Self::new(fields))
+                .port(step)?,
+            _ => value::parts(whole.ty).nth(step.parse().ok()?)?,
+        };
+        Some(Part { offset: whole.offset + part.offset, ..part })
+    }
 }
 
 /// "Credit Score" and `credit_score` are one name.
