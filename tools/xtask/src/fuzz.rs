@@ -44,7 +44,7 @@ impl Task {
             bail!("there is no target {unknown:?}; choose among {}", targets.join(", "));
         }
         if let Some(input) = &self.replay {
-            return run(Command::new(program).env("GLOVEBOX_FUZZ", &self.only[0]).args(CAPS).arg(input));
+            return run(fuzzer(&program, &self.only[0]).arg(input));
         }
 
         let wanted =
@@ -67,6 +67,17 @@ impl Task {
     }
 }
 
+/// A Rust `main` ignores SIGPIPE, as a server must. libFuzzer's does not, so the shell does it instead.
+fn fuzzer(program: &Path, target: &str) -> Command {
+    let mut command = Command::new("sh");
+    command
+        .args(["-c", r#"trap '' PIPE; exec "$0" "$@""#])
+        .arg(program)
+        .args(CAPS)
+        .env("GLOVEBOX_FUZZ", target);
+    command
+}
+
 /// Goes on from the corpus of earlier runs, and past findings. Returns their number.
 fn fuzz(program: &Path, name: &str, folder: &Path, minutes: u64) -> Result<usize> {
     let (corpus, findings, log) = (folder.join("corpus"), folder.join("findings"), folder.join("log"));
@@ -74,8 +85,8 @@ fn fuzz(program: &Path, name: &str, folder: &Path, minutes: u64) -> Result<usize
     fs::create_dir_all(&findings)?;
     let scratch = tempfile::tempdir()?;
     let command = || {
-        let mut command = Command::new(program);
-        command.env("GLOVEBOX_FUZZ", name).env("TMPDIR", scratch.path()).args(CAPS).arg("-close_fd_mask=3");
+        let mut command = fuzzer(program, name);
+        command.env("TMPDIR", scratch.path()).arg("-close_fd_mask=3");
         command.arg(format!("-artifact_prefix={}/", findings.display()));
         command
     };
@@ -85,15 +96,18 @@ fn fuzz(program: &Path, name: &str, folder: &Path, minutes: u64) -> Result<usize
     ensure!(seeded.status.success(), "{name} fails on its corpus; see {}", findings.display());
     let before = fs::read_dir(&findings)?.count();
 
-    let mut fuzzer = command();
-    fuzzer.args(["-fork=1", "-ignore_crashes=1", "-ignore_timeouts=1", "-ignore_ooms=1", "-len_control=0"]);
-    fuzzer
+    let mut mutate = command();
+    mutate.args(["-fork=1", "-ignore_crashes=1", "-ignore_timeouts=1", "-ignore_ooms=1", "-len_control=0"]);
+    mutate
         .arg(format!("-max_total_time={}", 60 * minutes))
         .arg(&corpus)
         .stderr(File::create(&log)?)
         .status()?;
     let text = fs::read_to_string(&log).unwrap_or_default();
     let last = text.lines().rfind(|line| line.starts_with('#') && line.contains("exec/s"));
-    println!("{name}: {}", last.with_context(|| format!("{name} did not run; see {}", log.display()))?);
-    Ok(fs::read_dir(&findings)?.count() - before)
+    let last = last.with_context(|| format!("{name} did not run; see {}", log.display()))?;
+    println!("{name}: {last}");
+    // A process that a signal kills may leave no input behind, and counts all the same.
+    let has_died = !last.contains("oom/timeout/crash: 0/0/0 ");
+    Ok((fs::read_dir(&findings)?.count() - before).max(has_died.into()))
 }
