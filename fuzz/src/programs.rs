@@ -12,7 +12,7 @@ use rand_chacha::ChaCha8Rng;
 use crate::samples;
 
 /// Larger circuits are compiled once, which leaves the time to other inputs.
-const MAX_COMPARED: usize = 150;
+const MAX_COMPARED: usize = 300;
 
 /// The small public netlists, if they are at hand, and the ones in the manual and the tests.
 pub(crate) fn netlists() -> Vec<Vec<u8>> {
@@ -70,7 +70,7 @@ pub(crate) fn run(source: &[u8]) {
         let [first, second] = [small, &fast].map(|circuit| {
             let mut results = circuit.evaluate_plain(&inputs).expect("the inputs fit");
             let traps = results.split_off(results.len() - circuit.traps().len());
-            (!traps.contains(&true)).then_some(results)
+            traps.iter().position(|&fired| fired).map_or(Ok(results), |trap| Err(&circuit.traps()[trap]))
         });
         assert!(first == second, "the goals disagree on {inputs:?}");
     }

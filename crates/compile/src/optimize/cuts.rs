@@ -348,6 +348,6 @@ impl<'a> Mapper<'a> {
             });
         }
         let outputs = self.network.outputs.iter().map(|&(wire, negated)| (names[wire as usize], negated));
-        assembler.finish(outputs.collect())
+        assembler.finish(outputs.collect(), self.network.traps.clone())
     }
 }

@@ -38,7 +38,7 @@ pub(super) fn emit(
         (bits, rest) = rest.split_at(port.ty.bits());
         builder.output(&port.name, port.ty.clone(), bits);
     }
-    model.traps().iter().zip(rest).for_each(|(message, &bit)| builder.trap(message, bit));
+    network.traps.iter().zip(rest).for_each(|(message, &bit)| builder.trap(message, bit));
     builder.finish()
 }
 

@@ -9,6 +9,7 @@
 //! constants remain at the outputs alone. A `low` output is a gate whose tail is another's core.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use glovebox_circuit::{Bit, Circuit, Source};
 
@@ -32,6 +33,9 @@ pub(super) struct Network {
     pub(super) gates: Vec<Gate>,
     /// Each result's wire, and whether it is negated.
     pub(super) outputs: Vec<(Wire, bool)>,
+    /// The messages of the last results. Building drops a trap that cannot fire, so two equal circuits may
+    /// differ in these.
+    pub(super) traps: Rc<[String]>,
 }
 
 /// Whether gates stand as early or as late as they can. A gate is only ever rewritten in terms of those
@@ -124,10 +128,10 @@ impl Assembler {
         *self.known.entry(gate).or_insert(next)
     }
 
-    pub(super) fn finish(self, outputs: Vec<(Wire, bool)>) -> Network {
+    pub(super) fn finish(self, outputs: Vec<(Wire, bool)>, traps: Rc<[String]>) -> Network {
         let mut gates = vec![Gate::default(); 1 + self.inputs + self.known.len()];
         self.known.into_iter().for_each(|(gate, wire)| gates[wire as usize] = gate);
-        Network { inputs: self.inputs, gates, outputs }
+        Network { inputs: self.inputs, gates, outputs, traps }
     }
 }
 
@@ -168,7 +172,8 @@ impl Network {
             let low = if has_low { assembler.add(Gate::new([], core)) } else { 0 };
             nodes.push([(low, constant & 1 != 0), (high, constant & 2 != 0)]);
         }
-        assembler.finish(circuit.results().iter().map(|&bit| find(bit, &nodes)).collect())
+        assembler
+            .finish(circuit.results().iter().map(|&bit| find(bit, &nodes)).collect(), circuit.traps().into())
     }
 
     pub(super) fn gate(&self, wire: Wire) -> &Gate {
@@ -221,7 +226,7 @@ impl Network {
             names.push(assembler.add(gate.renamed(&names)));
         }
         let outputs = self.outputs.iter().map(|&(wire, negated)| (names[wire as usize], negated));
-        assembler.finish(outputs.collect()).sorted(order)
+        assembler.finish(outputs.collect(), self.traps).sorted(order)
     }
 
     /// Gives wires equal gates that may read later wires, except where that would close a loop.

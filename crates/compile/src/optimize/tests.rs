@@ -34,15 +34,24 @@ fn random_circuit(params: Params, rng: &mut impl Rng) -> Circuit {
     let outputs =
         Vec::from_iter(bits.iter().copied().filter(|_| rng.random_bool(share)).chain(bits.last().copied()));
     builder.output("y", Type::Unsigned(outputs.len() as u32), &outputs);
-    builder.trap("the trap", bits[bits.len() / 2]);
+    for trap in 0..4 {
+        // Some never fire, which only the optimiser finds out.
+        let [a, b, c] = [(); 3].map(|()| bits[rng.random_range(0..bits.len())]);
+        let (first, second) = (builder.and(a, b), builder.and(!a ^ rng.random(), c));
+        let fired = builder.and(first, second);
+        builder.trap(format!("trap {trap}"), fired);
+    }
     builder.finish().unwrap()
 }
 
-/// The outputs, and whether a trap fired: one that never can may be dropped.
-fn meaning(circuit: &Circuit, inputs: &[bool]) -> (Vec<bool>, bool) {
+/// The outputs, and the traps that fired: one that never can may be dropped.
+fn meaning<'c>(circuit: &'c Circuit, inputs: &[bool]) -> (Vec<bool>, Vec<&'c String>) {
     let mut outputs = circuit.evaluate_plain(inputs).unwrap();
     let traps = outputs.split_off(outputs.len() - circuit.traps().len());
-    (outputs, traps.contains(&true))
+    (
+        outputs,
+        circuit.traps().iter().zip(traps).filter_map(|(message, fired)| fired.then_some(message)).collect(),
+    )
 }
 
 #[test]
