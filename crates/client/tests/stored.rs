@@ -14,6 +14,9 @@ fn version_1_is_read_verified_and_decrypted() {
     let signer = Certificate::parse_all(include_bytes!("files/v1/server.pem")).unwrap().remove(0);
 
     assert_eq!(job.manifest().circuit, circuit.digest());
+    // A replica's part carries a proof. Its file ends with its digest.
+    let part = job.part_to_bytes(1..2);
+    assert_eq!(part.last_chunk(), Some(&0x607d_6040_f323_e7cc_u64.to_be_bytes()));
     let verified = verify(result, &Verifier::new().pin(signer), 0).unwrap();
     verified.check_job(&job).unwrap();
     let rows = verified.decrypt(&secret).unwrap();

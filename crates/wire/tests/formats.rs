@@ -132,12 +132,24 @@ fn newer_versions_and_kinds_are_refused_by_number() {
     }
 }
 
-/// A cloud key is too large to keep as a sample. Its digest pins its layout, and that of its masks.
+/// Cloud keys are too large to keep as samples, and a sample of a pool cannot be decrypted once its key is
+/// erased. These digests pin how each is encrypted, and how its masks are expanded.
 #[test]
-fn version_1_of_a_cloud_key_is_what_it_was() {
+fn version_1_of_each_seeded_file_is_what_it_was() {
+    let older = |params| generate_keys(params, &mut ChaCha20Rng::seed_from_u64(1)).1.to_bytes();
+    let files = [Kind::CloudKey, Kind::PublicKey, Kind::Pool, Kind::Contribution, Kind::Sum].map(sample);
+    let files = files.into_iter().chain([Params::TFHE_2020, Params::TFHE_2016].map(older));
     assert_eq!(
-        format!("{:x}", Sha256::digest(KEYS.1.to_bytes())),
-        "1f463531910daee678b824a592e3d4ed72c57ff3ec5676b87909eb7f324d592e"
+        Vec::from_iter(files.map(|file| format!("{:x}", Sha256::digest(file)))),
+        [
+            "1f463531910daee678b824a592e3d4ed72c57ff3ec5676b87909eb7f324d592e",
+            "6a6b710859fdd78089e2e6d0cf2b02ec4099f5dafefd3ea22b4e4808aa5fc23e",
+            "bd2cfe63f450c897a6e6fd42aa0005f2b9cedcef19a2c97ba0dfcc7821f1ac3d",
+            "30d59b3e48b312d008a8a611af2d01c7052d28235d8fea84c29f21d7a9b98d4a",
+            "a6c4aee31711fc37e119790e800f2cee27ec1562552ae33964eac070644ab6c8",
+            "99f9199eb70b750bd1c59010932e64567fffff834c2b29ae86fe21509443550d",
+            "5a9b86ec3952f09384fffcee59ae8077309d18f717fd57977ce89dda7b37ea09"
+        ]
     );
 }
 

@@ -13,4 +13,5 @@ mod regress;
 mod rooms;
 mod sandbox;
 mod servers;
+mod stored;
 mod streams;

@@ -19,6 +19,22 @@ pub(crate) fn workspace() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
+/// Every file below a folder, however deep, in order.
+pub(crate) fn files_in(top: &Path) -> Vec<PathBuf> {
+    let (mut folders, mut files) = (vec![top.to_owned()], Vec::new());
+    while let Some(folder) = folders.pop() {
+        for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+            if path.is_dir() {
+                folders.push(path);
+            } else {
+                files.push(path.strip_prefix(top).unwrap().to_owned());
+            }
+        }
+    }
+    files.sort();
+    files
+}
+
 pub(crate) struct Sandbox(TempDir);
 
 impl Sandbox {
@@ -69,20 +85,8 @@ impl Sandbox {
         self.write(name, CircuitFile::new(builder.finish().unwrap()).to_bytes());
     }
 
-    /// Every file, however deep, in order.
     pub(crate) fn files(&self) -> Vec<PathBuf> {
-        let (mut folders, mut files) = (vec![self.path("")], Vec::new());
-        while let Some(folder) = folders.pop() {
-            for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
-                if path.is_dir() {
-                    folders.push(path);
-                } else {
-                    files.push(path.strip_prefix(&self.0).unwrap().to_owned());
-                }
-            }
-        }
-        files.sort();
-        files
+        files_in(self.0.path())
     }
 
     /// A server with one thread, whose certificate is in the file `pin`.
