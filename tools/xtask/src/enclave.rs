@@ -44,6 +44,8 @@ pub(crate) enum Task {
     },
     /// Build the image again from a copy in another folder, and compare the two
     Reproduce(Layout),
+    /// Run clippy on the server as the enclave compiles it
+    Lint,
     /// List the crates that are linked into the image
     Dependencies,
 }
@@ -94,6 +96,7 @@ impl Task {
                 bench::run(&rig::Rig::new(programs, image)?, &netlists.netlists)
             }
             Self::Reproduce(layout) => reproduce::run(&layout),
+            Self::Lint => build::lint(&cache(), &Layout::new(Isa::best())),
             Self::Dependencies => {
                 let crates = build::linked_crates()?;
                 println!("{}\n{} crates", crates.join("\n"), crates.len());

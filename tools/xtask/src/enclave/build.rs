@@ -102,26 +102,39 @@ pub(super) struct Signed {
     mrsigner: String,
 }
 
+/// Runs clippy on the code that only the enclave compiles.
+pub(super) fn lint(cache: &Path, layout: &Layout) -> Result<()> {
+    run(server("clippy", cache, layout)?.args(["--", "--deny", "warnings"]))
+}
+
+/// One of cargo's tasks, on the server as the enclave has it.
+fn server(task: &str, cache: &Path, layout: &Layout) -> Result<Command> {
+    let (sysroot, features) = (toolchain::sysroot(cache)?, layout.isa.features());
+    let flags = [format!("--sysroot={}", sysroot.display()), format!("-Ctarget-feature={features}")];
+    let mut command = toolchain::cargo(task, &target_dir(cache, layout), &flags)?;
+    command.args(["--quiet", "--package", "glovebox-server", "--bin", "fhe-server"]);
+    command.env("GLOVEBOX_ENCLAVE_HEAP", (layout.heap_mib << 20).to_string());
+    command.env("GLOVEBOX_ENCLAVE_THREADS", layout.threads.to_string());
+    Ok(command)
+}
+
+fn target_dir(cache: &Path, layout: &Layout) -> PathBuf {
+    cache.join(format!("build-{}", layout.isa.name()))
+}
+
 /// Compiles the server in `workspace` and lays it out in `out`. Returns the path of the image.
 pub(super) fn image(workspace: &Path, cache: &Path, layout: &Layout, out: &Path) -> Result<PathBuf> {
-    let (sysroot, converter) = (toolchain::sysroot(cache)?, toolchain::converter(&super::cache())?);
+    let (mut build, converter) = (server("build", cache, layout)?, toolchain::converter(&super::cache())?);
     let (isa, heap) = (layout.isa.name(), (layout.heap_mib << 20).to_string());
-    let target_dir = cache.join(format!("build-{isa}"));
-    let flags =
-        [format!("--sysroot={}", sysroot.display()), format!("-Ctarget-feature={}", layout.isa.features())];
     eprintln!("building the {isa} enclave");
-    run(toolchain::cargo_build(&target_dir, &flags)?
-        .current_dir(workspace)
-        .args(["--quiet", "--package", "glovebox-server", "--bin", "fhe-server"])
-        .env("GLOVEBOX_ENCLAVE_HEAP", &heap)
-        .env("GLOVEBOX_ENCLAVE_THREADS", layout.threads.to_string()))?;
+    run(build.current_dir(workspace))?;
 
     fs::create_dir_all(out).with_context(|| format!("cannot make the folder {out:?}"))?;
     let image = path::absolute(out)?
         .join(format!("fhe-server-{isa}{}.sgxs", if layout.debug { "-debug" } else { "" }));
     // The ELF file stays beside the image, to turn a fault's offset into a function's name.
     let (elf, draft) = (image.with_extension("elf"), image.with_extension("tmp"));
-    fs::copy(target_dir.join(TARGET).join("release/fhe-server"), &elf)?;
+    fs::copy(target_dir(cache, layout).join(TARGET).join("release/fhe-server"), &elf)?;
     run(Command::new(converter)
         .arg(&elf)
         .args([

@@ -45,13 +45,13 @@ pub(super) fn versions() -> Result<Vec<String>> {
     ["rustc", "g++", "as"].into_iter().map(version).collect()
 }
 
-/// A release build for the enclave that no path or setting in the environment can change.
-pub(super) fn cargo_build(target_dir: &Path, flags: &[String]) -> Result<Command> {
+/// A release `build` or `clippy` for the enclave that no path or setting in the environment can change.
+pub(super) fn cargo(task: &str, target_dir: &Path, flags: &[String]) -> Result<Command> {
     let home = env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cargo")));
     // Source paths end up in panic messages, and so in MRENCLAVE. Of two that match, the later wins.
     let remaps = [remap(&home.context("CARGO_HOME is not set")?, "/cargo"), remap(target_dir, "/target")];
     let mut command = shell::cargo();
-    command.args(["build", "--release", "--locked", "--target", TARGET, "--target-dir"]).arg(target_dir);
+    command.args([task, "--release", "--locked", "--target", TARGET, "--target-dir"]).arg(target_dir);
     command
         .env("CARGO_ENCODED_RUSTFLAGS", [&remaps, flags].concat().join("\x1f"))
         .env("CARGO_INCREMENTAL", "0");
@@ -131,7 +131,7 @@ fn rust_source(scratch: &Path) -> Result<PathBuf> {
 
 fn build_std(source: &Path, target_dir: &Path, libraries: &Path) -> Result<()> {
     let flags = ["-Zforce-unstable-if-unmarked".into(), "-Cembed-bitcode=yes".into(), remap(source, "/rust")];
-    run(cargo_build(target_dir, &flags)?
+    run(cargo("build", target_dir, &flags)?
         .args(["--quiet", "--features", STD_FEATURES, "--manifest-path"])
         .arg(source.join("library/std/Cargo.toml"))
         .env("RUSTC_BOOTSTRAP", "1"))?;
