@@ -87,6 +87,8 @@ def main() -> None:
     try:
         if arguments.result.exists():
             raise ValueError(f"{arguments.result} exists; choose another name")
+        if not arguments.result.parent.is_dir():
+            raise ValueError(f"there is no folder {arguments.result.parent}")
         job = read(arguments.job, kind=4, name="job")
         metadata = []
         if arguments.token_file:

@@ -155,6 +155,6 @@ impl Verifier {
             expected,
             format!("the certificate with SHA-256 {}", hex::encode(fingerprint)),
         )
-        .advise("a server makes a new certificate at each start; pin its present one, or give a policy")
+        .advise("a server makes a new certificate at each start; pin its present one, or for a file the one that it had then")
     }
 }

@@ -131,7 +131,9 @@ impl Router {
     ) -> Result<Response<Body>, Status> {
         let state = &self.state;
         let route = self.routes.iter().find(|route| request.uri().path().starts_with(&route.prefix));
-        let route = route.ok_or_else(|| Status::unimplemented("no such service; reflection lists them"))?;
+        let unknown =
+            "no such service here; check that fhe-server's address and fhe-aggregator's are not swapped";
+        let route = route.ok_or_else(|| Status::unimplemented(unknown))?;
         let stream = connection.streams.take(1, state.limits.get(Limit::Streams));
         let stream = stream
             .ok_or_else(|| state.refuse_for_now(Limit::Streams, "the connection has too many calls"))?;

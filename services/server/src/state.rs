@@ -133,7 +133,7 @@ impl State {
 
     /// Refuses what this server will never take.
     pub(crate) fn refuse(&self, limit: Limit, cause: impl Display) -> Status {
-        self.at_limit(Code::ResourceExhausted, limit, cause, "send less, or ask the operator to raise it")
+        self.at_limit(Code::ResourceExhausted, limit, cause, "ask for less, or ask the operator to raise it")
     }
 
     /// Refuses what this server may take later.

@@ -2,6 +2,7 @@
 
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{ArgGroup, Args, CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
@@ -302,9 +303,9 @@ pub(crate) struct Servers {
     /// A file that holds the server's bearer token
     #[arg(long, value_name = "FILE")]
     pub(crate) token_file: Option<PathBuf>,
-    /// Give up on connecting, or on a job, after this many seconds [default: never]
-    #[arg(long, value_name = "SECONDS")]
-    pub(crate) timeout: Option<NonZeroU64>,
+    /// Give up on connecting, or on a job, after this long, as in 90s or 5m [default: never]
+    #[arg(long, value_name = "TIME", value_parser = time_span)]
+    pub(crate) timeout: Option<Duration>,
     #[command(flatten)]
     pub(crate) signers: Signers,
 }
@@ -334,4 +335,15 @@ pub(crate) struct Time {
     /// Judge the evidence as of this time, in seconds since 1970 [default: now]
     #[arg(long, value_name = "UNIX_TIME")]
     pub(crate) at: Option<u64>,
+}
+
+/// A bare number counts seconds.
+pub(crate) fn time_span(text: &str) -> Result<Duration, &'static str> {
+    let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let units = [("", 1), ("s", 1), ("m", 60), ("min", 60), ("h", 3600), ("d", 24 * 3600)];
+    let unit = units.iter().find(|(name, _)| name.eq_ignore_ascii_case(unit.trim()));
+    let seconds = unit.and_then(|(_, scale)| number.parse::<NonZeroU64>().ok()?.get().checked_mul(*scale));
+    seconds
+        .map(Duration::from_secs)
+        .ok_or("give a whole number above 0 and a unit, as in 90s, 30m, 12h or 2d")
 }

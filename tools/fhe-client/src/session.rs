@@ -1,7 +1,7 @@
 //! A checked connection to the servers that the user named, or to one inside this process.
 
 use std::collections::HashSet;
-use std::num::{NonZeroU64, NonZeroUsize};
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -84,14 +84,17 @@ impl Plan<'_> {
         if let Some(token) = token {
             options = options.token(token);
         }
-        if let Some(seconds) = servers.timeout {
-            options = options.deadline(Duration::from_secs(seconds.get()));
+        if let Some(timeout) = servers.timeout {
+            options = options.deadline(timeout);
         }
         Ok((urls, options, local))
     }
 
     pub(crate) fn connect(self) -> Result<Session> {
-        let patience = Duration::from_secs(self.servers.timeout.map_or(u64::MAX, NonZeroU64::get));
+        if self.servers.threads.is_some() && !self.servers.server.is_empty() {
+            terminal::warn("--threads is for a local server; a remote one keeps its own");
+        }
+        let patience = self.servers.timeout.unwrap_or(Duration::MAX);
         let ((urls, options, local), runtime) = (self.resolve()?, runtime()?);
         let _progress = Progress::start("Connecting");
         let connecting = async { tokio::time::timeout(patience, Client::connect(&urls, options)).await };
@@ -130,6 +133,11 @@ impl Session {
     pub(crate) fn submit(&self, job: &Job, key: ServerKey) -> Result<Verified> {
         let (start, progress) = (Instant::now(), Progress::start("Sending the job"));
         let (mode, mut told) = (job.manifest().mode, HashSet::new());
+        // The others may finish the job before a replica that is down has been tried again.
+        for reason in self.client.unreachable().iter().map(ToString::to_string) {
+            progress.warn(format!("{reason}; going on with the other servers"));
+            told.insert(reason);
+        }
         let (one, many) = match mode {
             Mode::Bootstrap => ("bootstrap", "bootstraps"),
             _ => ("masked refresh", "masked refreshes"),

@@ -45,11 +45,18 @@ impl Signers {
         at: Option<u64>,
     ) -> Result<Verified> {
         let mut verifier = self.verifier()?;
-        let mut has_stranger = false;
+        let (mut has_stranger, mut is_overruled) = (false, false);
+        let (named, time) = (verifier.clone(), at.unwrap_or_else(glovebox_attest::now));
         for part in result.parts() {
-            let fingerprint = Certificate::from_der(part.signer().certificate.clone()).fingerprint();
+            let certificate = Certificate::from_der(part.signer().certificate.clone());
+            let fingerprint = certificate.fingerprint();
             match folder.and_then(|folder| folder.recall(fingerprint)) {
-                Some(trust) => verifier = verifier.known(fingerprint, trust),
+                Some(trust) => {
+                    let is_named =
+                        || named.check_certificate(certificate, &part.signer().collateral, time).is_ok();
+                    is_overruled = is_overruled || !self.is_empty() && !is_named();
+                    verifier = verifier.known(fingerprint, trust);
+                }
                 None => has_stranger = true,
             }
         }
@@ -57,11 +64,15 @@ impl Signers {
             return Err(Failure::new("its signer is not one that submit has accepted for this key folder")
                 .status(Status::Refused)
                 .at(file.display())
-                .hint("say whom to trust with --policy FILE or --pin FILE"));
+                .hint("say whom to trust with --policy FILE or --pin FILE, or give --keys the folder that submit used"));
+        } else if is_overruled {
+            terminal::warn(
+                "no --policy or --pin accepts the signer, who counts only for having been accepted before",
+            );
         }
 
         let claimed = result.parts().iter().map(|part| part.time()).max().unwrap_or_default();
-        let checked = glovebox_client::verify(result, &verifier, at.unwrap_or_else(glovebox_attest::now));
+        let checked = glovebox_client::verify(result, &verifier, time);
         checked.map_err(|error| {
             let is_stale = error.refusal().is_some_and(|it| it.reason() == glovebox_attest::Reason::Expired);
             let failure = Failure::from(error).at(file.display());

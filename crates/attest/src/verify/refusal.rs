@@ -144,8 +144,8 @@ impl fmt::Display for Refusal {
             write!(f, "{joint}{reason}\n  expected: {expected}\n  found:    {found}")?;
             match (policy_line, advice) {
                 (Some(line), _) => write!(f, "\n  this policy line would allow it: {line}")?,
-                (None, None) => write!(f, "\n  no policy line allows this")?,
-                (None, Some(_)) => {}
+                (None, None) if *reason != Reason::Receipt => write!(f, "\n  no policy line allows this")?,
+                (None, _) => {}
             }
             advice.iter().try_for_each(|advice| write!(f, "\n  {advice}"))?;
         }

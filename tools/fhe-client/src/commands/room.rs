@@ -7,7 +7,6 @@ mod owner;
 mod report;
 
 use std::path::Path;
-use std::time::Duration;
 
 use glovebox_attest::Reason;
 use glovebox_client::room::Room;
@@ -23,7 +22,7 @@ use crate::failure::{Failure, Result};
 use crate::inputs::{self, Inputs};
 use crate::session;
 use crate::terminal::Progress;
-use crate::wording::quoted;
+use crate::wording::{list, quoted};
 
 pub(super) fn execute(command: &RoomCommand, common: &Common) -> Result<()> {
     match command {
@@ -49,8 +48,8 @@ impl Venue {
         if let Some(path) = &self.token_file {
             options = options.token(session::read_token(path)?);
         }
-        if let Some(seconds) = self.timeout {
-            options = options.deadline(Duration::from_secs(seconds.get()));
+        if let Some(timeout) = self.timeout {
+            options = options.deadline(timeout);
         }
         Ok(options)
     }
@@ -91,10 +90,11 @@ fn gather(file: &RoomFile, seat: usize, values: &Values) -> Result<Vec<bool>> {
             end += length;
             if other != seat && bits.start < end && end - length < bits.end {
                 let (input, other) = (quoted(input), names[other]);
+                let own = list(file.ports()[seat].iter().map(|port| &port.name));
                 return Err(Failure::usage(format!(
                     "{input} is {other}'s to supply, and takes no second input"
                 ))
-                .hint(format!("give only what {} supplies", names[seat])));
+                .hint(format!("give only what {} supplies: {own}", names[seat])));
             }
         }
     }

@@ -173,13 +173,9 @@ fn the_other_programs_are_given_real_options() {
     for (path, page) in pages() {
         let page = page.replace("\\\n", " ").replace("--package glovebox-simulator --", "fhe-simulator");
         for program in ["fhe-server", "fhe-aggregator", "fhe-runner", "fhe-sign", "fhe-simulator"] {
-            let calls = page
-                .split(&format!("{program} "))
-                .skip(1)
-                .map(|rest| rest.split(['`', '\n']).next().unwrap());
-            for option in
-                Vec::from_iter(calls.flat_map(str::split_whitespace).filter(|word| word.starts_with("--")))
-            {
+            let call = format!("{program} ");
+            let calls = page.split(&call).skip(1).map(|rest| rest.split(['`', '\n']).next().unwrap());
+            for option in calls.flat_map(str::split_whitespace).filter(|word| word.starts_with("--")) {
                 assert!(
                     promised.contains(&(program.into(), option.into())),
                     "{}: {program} {option}",

@@ -117,8 +117,7 @@ mistakes! {
     secret_key_as_csv: "run add --csv keys/secret.key" => 1
         "error: keys/secret.key: this is a secret key, not text";
     workbook_as_csv: "run add --csv book.xlsx" => 1
-        "error: book.xlsx: this is a workbook or an archive, not text"
-        "hint: in a spreadsheet program, save it as CSV";
+        "error: book.xlsx: this is a workbook or an archive, not text; unpack it, or ...save it as CSV";
 
     encrypt_before_keygen: "encrypt add a=1 b=2 --keys new -o out" => 1
         "error: there is no secret.key in new"

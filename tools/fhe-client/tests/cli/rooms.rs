@@ -180,7 +180,7 @@ fn a_room_that_cannot_be_opened_leaves_nothing_behind() {
     ] {
         sandbox.fails(&open(&format!("{guests} -o room")), 2, cause);
     }
-    sandbox.fails(&open("--guest alice=a,b -o pin --force"), 1, "in use...new folder");
+    sandbox.fails(&open("--guest alice=a,b -o pin --force"), 1, "is taken...new folder");
     sandbox.fails(&open("--guest alice=a,b -o room --expires 400d"), 1, "max-room-time");
     assert_eq!(fs::read_dir(sandbox.path("")).unwrap().count(), 1);
 }
@@ -237,4 +237,18 @@ fn inspect_knows_each_file_and_shows_no_secret() {
         // An invitation's secret is the end of its body.
         assert!(!shown.stdout.contains(&hex::encode(&bytes[bytes.len() - 64..][..8])));
     }
+}
+
+#[test]
+fn a_copy_of_the_source_under_another_name_is_the_same_program() {
+    let sandbox = Sandbox::empty();
+    let (_server, url) = sandbox.server("pin", |_| {});
+    let source = "pub fn f(a: bool, b: bool) -> bool { assert!(a | b); a & b }";
+    sandbox.write("own.rs", source);
+    sandbox.write("copy.rs", format!("// from the owner\n{source}"));
+    sandbox.write("laxer.rs", source.replace("a | b", "a | !b"));
+    sandbox.ok(&format!("room open own.rs --guest ann=a b=1 -o room --server {url} --pin pin"));
+    let show = |program| format!("room show room/ann.invitation --program {program} --pin pin");
+    assert!(sandbox.ok(&show("copy.rs")).stdout.contains("your own compile, but for the wording"));
+    sandbox.fails(&show("laxer.rs"), 1, "another circuit");
 }

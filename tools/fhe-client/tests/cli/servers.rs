@@ -168,3 +168,17 @@ fn a_real_quote_is_judged_by_the_policy_and_the_time() {
     assert_eq!(sandbox.ok(&format!("{line} --at 1751328000")).json()["trust"], "attested");
     sandbox.fails(&format!("{line} --at 1851328000"), 3, "expired");
 }
+
+#[test]
+fn a_replica_that_is_down_and_a_policy_that_had_no_say_are_mentioned() {
+    let sandbox = Sandbox::with_result();
+    let ((_server, url), (stopped, down)) = (sandbox.server("pin", |_| {}), sandbox.server("old", |_| {}));
+    drop(stopped);
+    let submit =
+        format!("submit job --keys keys -o again --server {url} --server {down} --pin pin --timeout 5m");
+    sandbox.ok(&submit).says(&format!("warning: ...{down}...going on with the other servers"));
+
+    sandbox.write("policy", "");
+    sandbox.ok("decrypt again --keys keys --policy policy").says("warning: no --policy or --pin accepts");
+    assert!(!sandbox.ok("decrypt again --keys keys --pin pin").stderr.contains("warning"));
+}

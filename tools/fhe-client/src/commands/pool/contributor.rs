@@ -86,7 +86,7 @@ fn assign(assignments: &[String], columns: &[Column]) -> Result<Vec<i128>> {
 fn encrypt_file(args: &Encrypt, csv: &Path, columns: &[Column], contributor: &mut Contributor) -> Result<()> {
     let folder = &args.output;
     if files::is_dash(folder) || folder.symlink_metadata().is_ok() {
-        return Err(Failure::new(format!("{} cannot be a new folder", folder.display()))
+        return Err(Failure::new(format!("{} cannot be a new folder: that name is taken", folder.display()))
             .hint("give -o a name that is free; rows that are encrypted twice count twice"));
     }
     let table = Table::read(csv, |name| columns.iter().any(|column| same_name(name, column.name())))?;

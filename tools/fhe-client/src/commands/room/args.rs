@@ -1,13 +1,12 @@
 //! The command line of `room`, and its help.
 
-use std::num::NonZeroU64;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
 use glovebox_circuit::Optimize;
 
-use crate::args::{Printing, Program, Signers, Time, VALUES, Values};
+use crate::args::{Printing, Program, Signers, Time, VALUES, Values, time_span};
 
 #[derive(Subcommand)]
 pub(crate) enum RoomCommand {
@@ -29,7 +28,11 @@ pub(crate) enum RoomCommand {
     Discard(Discard),
 }
 
+const OWN_VALUES: &str = "The inputs that you supply";
+const OWN_ROW: &str = "Take them from the one row of this file, whose header names them";
+
 #[derive(Args)]
+#[command(mut_arg("assignments", |it| it.help(OWN_VALUES)), mut_arg("csv", |it| it.help(OWN_ROW)))]
 pub(crate) struct Open {
     #[command(flatten)]
     pub(super) program: Program,
@@ -44,7 +47,7 @@ pub(crate) struct Open {
     #[arg(short, long, value_name = "ROOM")]
     pub(super) output: PathBuf,
     /// How long the room lasts, as in 90s, 30m, 12h or 2d [default: the server's most]
-    #[arg(long, value_name = "TIME", value_parser = lifetime)]
+    #[arg(long, value_name = "TIME", value_parser = time_span)]
     pub(super) expires: Option<Duration>,
     /// Print one JSON object
     #[arg(long)]
@@ -67,6 +70,7 @@ pub(crate) struct Show {
 }
 
 #[derive(Args)]
+#[command(mut_arg("csv", |it| it.help(OWN_ROW)), mut_arg("assignments", |it| it.help(OWN_VALUES)))]
 pub(crate) struct Join {
     /// The file that the room's owner gave you
     pub(super) invitation: PathBuf,
@@ -165,19 +169,9 @@ pub(super) struct Venue {
     /// A file that holds the server's bearer token, which only open and run need
     #[arg(long, value_name = "FILE")]
     pub(super) token_file: Option<PathBuf>,
-    /// Give up on a call, or on waiting, after this many seconds [default: never]
-    #[arg(long, value_name = "SECONDS")]
-    pub(super) timeout: Option<NonZeroU64>,
+    /// Give up on a call, or on waiting, after this long, as in 90s or 5m [default: never]
+    #[arg(long, value_name = "TIME", value_parser = time_span)]
+    pub(super) timeout: Option<Duration>,
     #[command(flatten)]
     pub(super) signers: Signers,
-}
-
-fn lifetime(text: &str) -> Result<Duration, &'static str> {
-    let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
-    let units = [("", 1), ("s", 1), ("m", 60), ("min", 60), ("h", 3600), ("d", 24 * 3600)];
-    let unit = units.iter().find(|(name, _)| name.eq_ignore_ascii_case(unit.trim()));
-    let seconds = unit.and_then(|(_, scale)| number.parse::<NonZeroU64>().ok()?.get().checked_mul(*scale));
-    seconds
-        .map(Duration::from_secs)
-        .ok_or("give a whole number above 0 and a unit, as in 90s, 30m, 12h or 2d")
 }

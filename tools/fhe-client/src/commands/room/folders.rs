@@ -44,7 +44,7 @@ impl<'a> Draft<'a> {
         if files::is_dash(path) || path.file_name().is_none() || path.symlink_metadata().is_ok() && !is_empty
         {
             return Err(Failure::new(format!(
-                "{} cannot be the room's folder: it is in use",
+                "{} cannot be the room's folder: that name is taken",
                 path.display()
             ))
             .hint("every room has keys of its own; give -o the name of a new folder"));

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use glovebox_circuit::Circuit;
 use glovebox_client::Error;
 use glovebox_client::room::{Room, RoomStatus};
 use glovebox_wire::CircuitFile;
@@ -90,7 +91,7 @@ pub(super) fn verify(args: &Verify, common: &Common) -> Result<()> {
     let ours = Vec::from_iter(seats.map(|(name, _)| *name));
     if ours.is_empty() {
         return Err(refused("the circuit did not run on this key folder's input")
-            .hint("someone else has used your invitation: tell the other guests"));
+            .hint("unless you joined from another key folder, someone else has used your invitation: tell the other guests"));
     }
 
     let signer = &verified.signers()[0];
@@ -117,16 +118,26 @@ impl Agreed {
 /// Refuses another circuit than the `agreed` one, and says whether there was one.
 fn compare(room: &Room, agreed: Option<&CircuitFile>, facts: Facts) -> Result<Facts> {
     let (theirs, facts) = (room.file().circuit().digest(), facts.field("compared", agreed.is_some()));
-    match agreed.map(CircuitFile::digest) {
+    match agreed {
         None => Ok(facts),
-        Some(ours) if ours == theirs => Ok(facts.line("compared", "the circuit is your own compile")),
+        Some(ours) if ours.digest() == theirs => {
+            Ok(facts.line("compared", "the circuit is your own compile"))
+        }
+        Some(ours) if computes_alike(ours.circuit(), room.file().circuit().circuit()) => {
+            Ok(facts.line("compared", "the circuit is your own compile, but for the wording of its failures"))
+        }
         Some(ours) => Err(Failure::new(format!(
             "the room is for another circuit, {}; your program compiles to {}",
             theirs.short(),
-            ours.short()
+            ours.digest().short()
         ))
         .hint("nothing was sent. Use the owner's source, --optimize and release of fhe-client, or stay out")),
     }
+}
+
+/// A trap's message has its file's name and its line, which a copy of the source need not keep.
+fn computes_alike(a: &Circuit, b: &Circuit) -> bool {
+    (a.inputs(), a.outputs(), a.nodes(), a.results()) == (b.inputs(), b.outputs(), b.nodes(), b.results())
 }
 
 fn is_strangers(room: &Room, status: &RoomStatus, common: &Common) -> Result<bool> {

@@ -102,7 +102,7 @@ pub(super) fn run(args: &Run) -> Result<()> {
     let (secret, cloud) = (folder.secret_key()?, folder.cloud_key()?);
     let (runtime, room) = args.venue.enter(folder.pass()?)?;
     if args.wait {
-        wait(&runtime, &room, args.venue.timeout.map(|seconds| Duration::from_secs(seconds.get())))?;
+        wait(&runtime, &room, args.venue.timeout)?;
     }
     let (start, progress) = (Instant::now(), Progress::start("Sending the room's key"));
     let running = room.run(&secret, &cloud, |event| {
