@@ -39,8 +39,20 @@ pub(super) struct Capture {
     /// Evaluated where the closure is made.
     pub(super) source: Expr,
     pub(super) local: Local,
-    /// The closure owns the value and may change it, so the local refers into the closure.
-    pub(super) in_place: bool,
+    pub(super) holding: Holding,
+}
+
+/// What a closure keeps of a variable. For a `mut` one, its local is a `&mut` to that.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Holding {
+    /// A copy of a variable that is not `mut`.
+    Immutable,
+    /// A copy that the closure never changes. In a valid program, whatever it reads stays as it was.
+    Unchanged,
+    /// A copy that a `move` closure changes.
+    Owned,
+    /// A reference to the variable itself.
+    Lent,
 }
 
 pub(super) struct Expr {
@@ -85,7 +97,8 @@ pub(super) enum Kind {
     Binary(Operator, Box<Expr>, Box<Expr>),
     Cast(Box<Expr>, TypeRef),
     Discriminant(Box<Expr>, AdtId),
-    Assign(Box<Expr>, Box<Expr>),
+    /// A place, a value, and whether that is an integer, a `bool` or a `char`.
+    Assign(Box<Expr>, Box<Expr>, bool),
     Update(Operator, Box<Expr>, Box<Expr>),
     Call(CalleeRef, Vec<Expr>),
     CallValue(Box<Expr>, Vec<Expr>),

@@ -30,9 +30,10 @@ fn check_level(tokens: TokenStream, brackets: usize, outer: usize) -> Result<()>
             check_level(group.stream(), brackets + 1, outer + open.tokens)?;
             // A comment's `#[doc]` adds no depth.
             if group.delimiter() == Delimiter::Bracket && is_doc(group.stream()) {
-                let is_inner =
-                    matches!(&tokens[..at], [.., TokenTree::Punct(hash), _] if hash.as_char() == '#');
-                open.tokens = open.tokens.saturating_sub(2 + usize::from(is_inner));
+                let is_hash =
+                    |token: &TokenTree| matches!(token, TokenTree::Punct(it) if it.as_char() == '#');
+                let marks = tokens[..at].iter().rev().take(2).position(is_hash);
+                open.tokens = open.tokens.saturating_sub(marks.map_or(0, |others| 2 + others));
             }
         }
     }

@@ -115,6 +115,16 @@ fn what_rustc_rejects_is_not_given_a_meaning() {
 }
 
 #[test]
+fn what_would_get_another_meaning_than_rustcs_is_refused() {
+    let moved = "struct S(u8); fn eat(s: S) -> u8 { s.0 }
+        pub fn f(x: u8) -> u8 { let mut s = S(x); let c = || { s.0 += 1; eat(s) }; s = S(50); @c() }";
+    let uneven = "pub fn f(x: usize) -> u8 { let mut t: [(u8, &[u8]); 2] = [(0, &[1]), (0, &[1, 2])];
+        match &mut t[x] { (_, [_]) => 1, _ => 2 } }";
+    assert_refused(&[(moved, "assigned anew")]);
+    assert!(refusal(uneven).contains("the length of this slice depends on a secret"));
+}
+
+#[test]
 fn deep_or_vast_programs_meet_a_limit_and_not_the_stack() {
     let body = |code: String| format!("pub fn f(x: u8) -> u8 {{ {code} }}");
     let doubling =
@@ -130,6 +140,7 @@ fn deep_or_vast_programs_meet_a_limit_and_not_the_stack() {
         (body(("!".repeat(4000) + "move |a, b| x > ").repeat(500) + "x"), "4096 tokens"),
         (body(format!("let y: {}", ("&".repeat(4000) + "Result<fn() -> u8, ").repeat(500))), "4096 tokens"),
         (body("! #[doc = \"\"] ".repeat(100_000) + "x"), "4096 tokens"),
+        (body("[doc = 1] = ".repeat(100_000) + "x"), "4096 tokens"),
         (body("if x > 1 { 1 } else ".repeat(50_000) + "{ x }"), "4096 tokens"),
         (body(format!("let y: {}", "Result<u8, ".repeat(100_000))), "4096 tokens"),
         (body(format!("let t0 = x; {doubling} x")), "too complex"),

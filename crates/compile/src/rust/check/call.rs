@@ -99,6 +99,8 @@ impl Checker<'_, '_> {
             );
             (inputs, output)
         };
+        // A closure may change what it holds.
+        self.note_change(&callable.expr);
         Ok(Kind::CallValue(Box::new(callable.expr), self.arguments(args, &inputs, span)?)
             .at(span)
             .typed(output))

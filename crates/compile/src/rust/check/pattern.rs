@@ -91,6 +91,7 @@ impl Checker<'_, '_> {
         bound: &mut Vec<Variable>,
     ) -> Result<Pattern> {
         let mutable = syntax.mutability.is_some();
+        self.frame().has_ref_mut |= mutable && syntax.by_ref.is_some();
         let own_mode = if syntax.by_ref.is_some() { Some(mutable) } else { mode.filter(|_| !mutable) };
         let held = own_mode.map_or_else(|| ty.clone(), |mutable| Ty::reference(mutable, ty.clone()));
         let name = name_of(&syntax.ident);

@@ -98,7 +98,13 @@ impl Checker<'_, '_> {
         let mut place = self.expr(&syntax.left, Expect::Nothing)?;
         self.make_assignable(&mut place.expr)?;
         let value = self.expect(&syntax.right, &place.ty)?;
-        Ok(Kind::Assign(Box::new(place.expr), Box::new(value)).at(span).typed(Ty::unit()))
+        Ok(self.assignment(place, value, span)?.typed(Ty::unit()))
+    }
+
+    fn assignment(&mut self, place: Typed, value: Expr, span: Span) -> Result<Expr> {
+        let is_scalar =
+            matches!(self.current(&place.ty)?.head(), Head::Int(_) | Head::Bool | Head::Char | Head::Var(_));
+        Ok(Kind::Assign(Box::new(place.expr), Box::new(value), is_scalar).at(span))
     }
 
     /// The left side of `(a, b) = ..` as a pattern of temporaries, and the assignments from them.
@@ -122,7 +128,7 @@ impl Checker<'_, '_> {
                 let (mut place, local) = (self.expr(syntax, Expect::Nothing)?, self.new_local());
                 self.make_assignable(&mut place.expr)?;
                 let value = self.coerce(Kind::Local(local).at(span).typed(ty.clone()), &place.ty)?;
-                steps.push(Kind::Assign(Box::new(place.expr), Box::new(value)).at(span));
+                steps.push(self.assignment(place, value, span)?);
                 return Ok(Pattern::bind(local));
             }
         };
@@ -166,7 +172,10 @@ impl Checker<'_, '_> {
                 }
                 refuse(place.span, "cannot change what is behind a `&` reference", "take it as `&mut`")
             }
-            _ => Ok(()),
+            _ => {
+                self.note_change(place);
+                Ok(())
+            }
         }
     }
 }

@@ -7,7 +7,7 @@ use proc_macro2::Span;
 
 use super::control::Target;
 use super::{Checker, Typed};
-use crate::rust::ir::{Capture, Expr, Kind, Label, Local, Pattern, Routine};
+use crate::rust::ir::{Capture, Expr, Holding, Kind, Label, Local, Pattern, Routine};
 use crate::rust::program::{Def, Namespace, ScopeId};
 use crate::rust::ty::Ty;
 
@@ -44,6 +44,8 @@ pub(super) struct Frame {
     pub(super) targets: Vec<Target>,
     /// The names of the locals that were not declared `mut`.
     pub(super) immutable: HashMap<Local, String>,
+    /// Whether a pattern has `ref mut`, which may borrow any captured variable.
+    pub(super) has_ref_mut: bool,
     moves: bool,
     captures: Vec<Capture>,
     /// The local that stands for each captured variable, by its own frame and local.
@@ -64,6 +66,7 @@ impl Checker<'_, '_> {
             output,
             targets: Vec::new(),
             immutable,
+            has_ref_mut: false,
             moves,
             captures: Vec::new(),
             captured,
@@ -71,8 +74,19 @@ impl Checker<'_, '_> {
     }
 
     pub(super) fn leave_frame(&mut self, params: Vec<Pattern>, body: Expr) -> Rc<Routine> {
-        let Frame { locals, exit, captures, .. } =
+        let Frame { locals, exit, mut captures, has_ref_mut, moves, .. } =
             self.frames.pop().expect("frames are left as they were entered");
+        for capture in &mut captures {
+            if has_ref_mut {
+                capture.note_change(moves);
+            }
+            if capture.holding == Holding::Lent {
+                self.note_change(&capture.source);
+                let (place, unused) =
+                    (std::mem::replace(&mut capture.source, Expr::unit(body.span)), self.new_local());
+                capture.source = place.wrap(|place| Kind::Borrow(place, unused));
+            }
+        }
         Rc::new(Routine { params, body, locals, exit, captures })
     }
 
@@ -112,22 +126,18 @@ impl Checker<'_, '_> {
         Some(self.access(&variable, self.frames.len() - 1, span).typed(variable.ty))
     }
 
-    /// The variable as a place in this frame. A closure holds a copy of what cannot change, and reaches
-    /// anything else through a `&mut`: to the variable itself or, with `move`, to its own copy.
+    /// The variable as a place in this frame.
     fn access(&mut self, variable: &Variable, frame: usize, span: Span) -> Expr {
         if frame == variable.frame {
             return Kind::Local(variable.local).at(span);
         }
         let key = (variable.frame, variable.local);
         if !self.frames[frame].captured.contains_key(&key) {
-            let mut source = self.access(variable, frame - 1, span);
-            if variable.mutable && !self.frames[frame].moves {
-                let unused = self.frames[frame - 1].new_local();
-                source = source.wrap(|place| Kind::Borrow(place, unused));
-            }
+            let source = self.access(variable, frame - 1, span);
             let closure = &mut self.frames[frame];
+            let holding = if variable.mutable { Holding::Unchanged } else { Holding::Immutable };
             let local = closure.new_local();
-            closure.captures.push(Capture { source, local, in_place: variable.mutable && closure.moves });
+            closure.captures.push(Capture { source, local, holding });
             closure.captured.insert(key, local);
             if !variable.mutable {
                 closure.immutable.insert(local, variable.name.clone());
@@ -135,6 +145,28 @@ impl Checker<'_, '_> {
         }
         let held = Kind::Local(self.frames[frame].captured[&key]).at(span);
         if variable.mutable { held.wrap(Kind::Deref) } else { held }
+    }
+
+    /// Notes that this place may change, which matters if it lies in a captured variable.
+    pub(super) fn note_change(&mut self, place: &Expr) {
+        match &place.kind {
+            Kind::Field(base, _) | Kind::Index(base, _) => self.note_change(base),
+            Kind::Deref(reference) if let Kind::Local(local) = reference.kind => {
+                let frame = self.frame();
+                if let Ok(index) = frame.captures.binary_search_by_key(&local, |capture| capture.local) {
+                    frame.captures[index].note_change(frame.moves);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Capture {
+    fn note_change(&mut self, moves: bool) {
+        if self.holding == Holding::Unchanged {
+            self.holding = if moves { Holding::Owned } else { Holding::Lent };
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use super::place::Place;
 use super::value::Code;
 use super::{Flow, Frame, Machine, Value};
 use crate::rust::diagnostic::Result;
-use crate::rust::ir::Routine;
+use crate::rust::ir::{Holding, Routine};
 use crate::rust::limits;
 
 impl Machine<'_> {
@@ -63,12 +63,12 @@ impl Machine<'_> {
         self.call_depth -= 1;
         self.store.truncate(base);
         self.span = caller;
-        // rustc moves a variable into a closure that consumes it, where this compiler lends it.
+        // rustc moves a variable into a closure that changes and consumes it, where this compiler lends it.
         if let Ok(Value::Function(closure)) = &result
             && closure
                 .captured
                 .iter()
-                .any(|held| matches!(held, Value::Reference(place) if place.is_above(base)))
+                .any(|held| matches!(held, Value::Reference(place) if place.slot_index() >= Some(base)))
         {
             return Ok(self.refuse(
                 "this returns a closure that outlives a variable",
@@ -78,13 +78,36 @@ impl Machine<'_> {
         result
     }
 
+    /// A copy of the callee, which its arguments cannot replace, unless a call may change it where it is.
+    pub(super) fn detached(&mut self, callee: Place) -> Result<Place> {
+        let value = self.read(&callee)?;
+        let mut choices = vec![&value];
+        while let Some(choice) = choices.pop() {
+            self.spend(1)?;
+            match choice {
+                Value::Either(either) => choices.extend([&either.1, &either.2]),
+                Value::Function(function)
+                    if let Code::Closure(routine, ..) = &function.code
+                        && routine.captures.iter().any(|capture| capture.holding == Holding::Owned) =>
+                {
+                    return Ok(callee);
+                }
+                _ => {}
+            }
+        }
+        Ok(Place::of(value))
+    }
+
     /// Calls the function or the closure in a place. A closure may change what it holds there.
     pub(super) fn call_value(&mut self, place: Place, args: Vec<Value>) -> Flow {
         let callee = self.read(&place)?;
         let _level = self.program.descend(self.span)?;
         let function = match &callee {
             Value::Function(function) => function,
-            Value::Reference(target) => return self.call_value(Place::clone(target), args),
+            Value::Reference(target) => {
+                let target = self.detached(Place::clone(target))?;
+                return self.call_value(target, args);
+            }
             Value::Either(either) => {
                 return self.branch(either.0, |machine, first| {
                     let chosen = if first { &either.1 } else { &either.2 }.clone();
@@ -105,17 +128,17 @@ impl Machine<'_> {
                 self.span = caller;
                 outcome
             }
-            Code::Closure(routine, instance) => {
-                let held = routine.captures.iter().zip(&function.captured).enumerate().map(
-                    |(index, (capture, value))| {
-                        if capture.in_place {
-                            Value::Reference(Rc::new(place.clone().part(index)))
-                        } else {
-                            value.clone()
-                        }
-                    },
-                );
-                self.enter(routine, instance, args, held.collect())
+            Code::Closure(routine, instance, made) => {
+                let captured = routine.captures.iter().zip(&function.captured).enumerate();
+                let held = captured.map(|(index, (capture, value))| match capture.holding {
+                    Holding::Immutable | Holding::Lent => value.clone(),
+                    Holding::Unchanged => Value::Reference(Rc::new(Place::of(value.clone()))),
+                    Holding::Owned => Value::Reference(Rc::new(place.clone().part(index))),
+                });
+                let mark = self.begin_loans(routine, &function.captured, *made)?;
+                let outcome = self.enter(routine, instance, args, held.collect());
+                self.loans.end(mark);
+                outcome
             }
         }
     }

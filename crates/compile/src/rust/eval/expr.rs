@@ -45,7 +45,10 @@ impl Machine<'_> {
                 self.spend(64)?;
                 let captured =
                     self.eval_all(routine.captures.iter().map(|capture| &capture.source), frame)?;
-                Value::function(Code::Closure(routine.clone(), frame.instance.clone()), captured)
+                Value::function(
+                    Code::Closure(routine.clone(), frame.instance.clone(), self.loans.clock),
+                    captured,
+                )
             }
             Kind::Round(round) => Value::function(Code::Round(round.clone(), frame.clone()), Vec::new()),
             Kind::Sequence(parts) => Value::sequence(self.eval_all(parts, frame)?),
@@ -83,8 +86,11 @@ impl Machine<'_> {
                 let operand = self.operand(operand, frame)?;
                 self.discriminant(&operand, *adt)?
             }
-            Kind::Assign(place, value) => {
+            Kind::Assign(place, value, is_scalar) => {
                 let (value, place) = (self.eval(value, frame)?, self.place(place, frame)?);
+                if !is_scalar {
+                    self.loans.note_replacement(&place);
+                }
                 self.write(&place, value)?;
                 Value::Empty
             }
@@ -98,7 +104,8 @@ impl Machine<'_> {
                 self.call(&frame.instance.callee(self.program, *callee, span)?, args)?
             }
             Kind::CallValue(callee, args) => {
-                let (callee, args) = (self.place(callee, frame)?, self.eval_all(args, frame)?);
+                let callee = self.place(callee, frame)?;
+                let (callee, args) = (self.detached(callee)?, self.eval_all(args, frame)?);
                 self.span = span;
                 self.call_value(callee, args)?
             }

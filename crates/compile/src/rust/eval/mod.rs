@@ -12,6 +12,7 @@ mod flow;
 mod instance;
 mod integer;
 mod intrinsic;
+mod loans;
 mod merge;
 mod operator;
 mod pattern;
@@ -37,6 +38,7 @@ use super::limits;
 use super::program::{FunctionId, Program};
 use flow::{Looping, Target};
 use instance::Instance;
+use loans::Loans;
 use traps::Traps;
 
 /// Why evaluation did not come to a value.
@@ -83,6 +85,7 @@ pub(super) struct Machine<'p> {
     /// A jump that no secret guards, on its way to the target with this index.
     leaping: Option<(usize, Value)>,
     loops: Vec<Looping>,
+    loans: Loans,
     traps: Traps,
     /// Each `if c { a } else { b }` so far, for the sake of its mirror image.
     selections: HashMap<[Bit; 3], Bit>,
@@ -104,6 +107,7 @@ impl<'p> Machine<'p> {
             targets: Vec::new(),
             leaping: None,
             loops: Vec::new(),
+            loans: Loans::default(),
             traps: Traps::default(),
             selections: HashMap::new(),
             exhaustive: HashSet::new(),

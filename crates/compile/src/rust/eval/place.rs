@@ -51,9 +51,9 @@ impl Place {
         matches!(self.root, Root::Value(_))
     }
 
-    /// Whether the place is in a frame that begins at this slot, or in a later one.
-    pub(super) fn is_above(&self, base: usize) -> bool {
-        matches!(self.root, Root::Slot(slot) if slot >= base)
+    /// The slot that holds the place, if it is one for all rows.
+    pub(super) fn slot_index(&self) -> Option<usize> {
+        if let Root::Slot(slot) = self.root { Some(slot) } else { None }
     }
 
     fn start(&self) -> usize {
@@ -117,14 +117,24 @@ fn child_mut<'v>(value: &'v mut Value, step: &Step) -> Option<&'v mut Value> {
     }
 }
 
-/// Any one of the values that a path can lead to.
-fn sample<'v>(value: &'v Value, path: &[Step]) -> Option<&'v Value> {
-    match path {
-        [] => Some(value),
-        [Step::Secret(selector), rest @ ..] => {
-            selector.positions.iter().find_map(|&position| sample(child(value, &Step::Part(position))?, rest))
+/// Every value that a path can lead to.
+fn targets<'v>(value: &'v Value, path: &[Step]) -> Vec<&'v Value> {
+    path.iter().fold(vec![value], |values, step| match step {
+        Step::Secret(selector) => {
+            let elements = |value| {
+                selector.positions.iter().filter_map(move |&position| child(value, &Step::Part(position)))
+            };
+            values.into_iter().flat_map(elements).collect()
         }
-        [step, rest @ ..] => sample(child(value, step)?, rest),
+        _ => values.into_iter().filter_map(|value| child(value, step)).collect(),
+    })
+}
+
+/// Whether finding this place has no effect, and so can wait.
+fn is_plain(place: &Expr) -> bool {
+    match &place.kind {
+        Kind::Field(base, _) | Kind::Deref(base) | Kind::DerefShared(base) => is_plain(base),
+        kind => matches!(kind, Kind::Local(_)),
     }
 }
 
@@ -134,7 +144,10 @@ impl<'p> Machine<'p> {
             Kind::Local(local) => Place::slot(frame.base + local),
             Kind::Field(base, index) => self.place(base, frame)?.part(*index),
             Kind::Index(base, index) => {
-                let (base, index) = (self.place(base, frame)?, self.eval(index, frame)?);
+                // rustc follows a variable's reference only after the index, which may have assigned it.
+                let early = (!is_plain(base)).then(|| self.place(base, frame)).transpose()?;
+                let index = self.eval(index, frame)?;
+                let base = early.map_or_else(|| self.place(base, frame), Ok)?;
                 self.span = frame.locate(expr.span);
                 match &index {
                     Value::Int(index) => self.element(base, index)?,
@@ -215,7 +228,14 @@ impl<'p> Machine<'p> {
                 }
                 Ok(length)
             }
-            _ => Ok(self.parts(sample(self.root(place), &place.path).unwrap_or(&Value::Unset))?.len()),
+            _ => {
+                let mut all = targets(self.root(place), &place.path)
+                    .into_iter()
+                    .filter(|it| !matches!(it, Value::Unset));
+                let length = self.parts(all.next().unwrap_or(&Value::Unset))?.len();
+                let is_alike = |other| self.parts(other).is_ok_and(|parts| parts.len() == length);
+                if all.all(is_alike) { Ok(length) } else { Err(self.secret_length()) }
+            }
         }
     }
 

@@ -50,7 +50,8 @@ pub(in crate::rust) struct Function {
 #[derive(Clone)]
 pub(super) enum Code {
     Item(Rc<Instance>),
-    Closure(Rc<Routine>, Rc<Instance>),
+    /// With the time at which it was made, by the clock of the loans.
+    Closure(Rc<Routine>, Rc<Instance>, u64),
     Round(Rc<Round>, Frame),
 }
 
@@ -58,7 +59,7 @@ impl Code {
     pub(super) fn is(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Item(a), Self::Item(b)) => Rc::ptr_eq(a, b),
-            (Self::Closure(a, x), Self::Closure(b, y)) => Rc::ptr_eq(a, b) && Rc::ptr_eq(x, y),
+            (Self::Closure(a, x, _), Self::Closure(b, y, _)) => Rc::ptr_eq(a, b) && Rc::ptr_eq(x, y),
             _ => false,
         }
     }

@@ -326,6 +326,42 @@ pub fn sums_wait_and_merge(xs: [i16; 6], n: u8) -> (i16, u32, u8, i16) {
 
 pub fn wide_integers(a: u128, b: i128) -> (u128, i128, bool, i64) { (a + (b as u128 >> 3), b - i128::MIN + (a as i128), a > u64::MAX as u128, (b >> 100) as i64) }
 
+pub fn closures_keep_what_they_captured(x: u8, y: u8) -> (u8, u8, u8, u8) {
+    let all = [x, y, 3];
+    let mut rest = &all[..];
+    let first_two = (0..2).map(|i| rest[i]);
+    rest = &rest[1..];
+    let (mut a, mut b) = (x, y);
+    let mut target = &mut a;
+    let mut bump = || *target += 1;
+    target = &mut b;
+    bump();
+    *target += 2;
+    (first_two.sum(), rest[0], a, b)
+}
+
+pub fn closures_change_what_they_captured(x: u8, y: u8) -> (u8, Option<u8>, [u8; 2], u8) {
+    let (mut count, mut held, mut pair, mut calls) = (x, Some(y), [x, y], 0);
+    let mut next = move || { calls += 1; calls };
+    let mut step = || {
+        (0..2).for_each(|_| count += 1);
+        if let Some(ref mut inner) = held { *inner ^= 5 }
+        pair = [pair[1], next()];
+    };
+    step();
+    if x < y { step() }
+    (count, held, pair, next())
+}
+
+fn plus_one(x: u8) -> u8 { x + 1 }
+
+pub fn callees_and_bases_are_found_in_rustcs_order(x: u8, y: u8) -> (u8, u8, u8) {
+    let table: [fn(u8) -> u8; 2] = [plus_one, |x| x * 2];
+    let (mut call, [first, second]) = (table[0], [[x, 1], [y, 2]]);
+    let mut row = &first;
+    (call({ call = table[1]; x }), row[{ row = &second; 0 }], table[usize::from(x & 1)](y))
+}
+
 pub fn configuration(x: u8) -> u8 {
     #[cfg(debug_assertions)]
     let x = x + 1;
