@@ -195,7 +195,8 @@ fn the_manuals_policies_are_valid() {
     });
     let filled =
         texts.map(|text| text.replace("<64 hexadecimal digits from your own build>", &"0".repeat(64)));
-    assert!(filled.map(|text| text.parse::<Policy>().unwrap()).count() > 0);
+    let policies = Vec::from_iter(filled.map(|text| text.parse::<Policy>().unwrap()));
+    assert!(!policies.is_empty());
 }
 
 #[test]

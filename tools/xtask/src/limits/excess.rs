@@ -39,7 +39,7 @@ const CASES: [Case; 20] = [
         "JSON nested 10 million deep",
         || format!("{{\"modules\": {}", nested("{\"m\": ", "}", 10_000_000)),
         COMPILE,
-        "",
+        "JSON",
     ),
     ("CSV of 10 million rows", || "a,b\n".to_owned() + &"1,2\n".repeat(10_000_000), CSV, "1048576"),
     ("CSV with a line of 200 MB", || "a,b\n".to_owned() + &"1".repeat(200_000_000), CSV, "limit"),

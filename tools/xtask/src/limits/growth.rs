@@ -32,7 +32,8 @@ const CASES: [Case; 19] = [
     case("rows of input CSV", 20_000, rows, "fhe-client run max --plain --csv input"),
     case("columns of input CSV", 20_000, columns, "fhe-client run max --plain --csv input"),
     Case {
-        setup: "echo \"pub fn f(xs: [u8; $(tr -cd 7 < input | wc -c)]) -> u8 { xs[0] }\" | fhe-client compile - -o made --force",
+        setup: "echo \"pub fn f(xs: [u8; $(tr -cd 7 < input | wc -c)]) -> u8 { xs[0] }\" | \
+                fhe-client compile - -o made --force",
         ..case("elements of one value", 20_000, elements, "fhe-client run made --plain --csv input")
     },
     case("rows of regression CSV", 2000, rows, "fhe-client regress --csv input --target b --threads 1"),
@@ -60,7 +61,8 @@ const CASES: [Case; 19] = [
         ..case("measurements in a policy", 1000, policy, "fhe-client decrypt made --policy input")
     },
     Case {
-        setup: "(fhe-server --listen 127.0.0.1:0 --cert-out one.pem & echo $! > server) | read ready; kill $(cat server) && \
+        setup: "(fhe-server --listen 127.0.0.1:0 --cert-out one.pem & echo $! > server) | \
+                read ready; kill $(cat server) && \
                 fhe-client encrypt max a=1 b=2 -o - | fhe-client submit - --local -o made --force && \
                 sed 's/.*/one.pem/' input | xargs cat > all.pem",
         ..case("pinned certificates", 1000, rows, "fhe-client decrypt made --pin all.pem")
@@ -69,7 +71,8 @@ const CASES: [Case; 19] = [
 
 /// Masked refresh makes a long result quickly.
 const RESULT: &str = "fhe-client keygen --masked-refresh --keys fast --force && \
-    fhe-client encrypt millionaire --csv input --keys fast -o - | fhe-client submit - --local --keys fast -o made --force";
+    fhe-client encrypt millionaire --csv input --keys fast -o - | \
+    fhe-client submit - --local --keys fast -o made --force";
 const RESULT_OF_ONE: &str =
     "fhe-client encrypt max a=1 b=2 -o - | fhe-client submit - --local -o made --force";
 
