@@ -18,7 +18,7 @@ pub enum Error {
     Rust(#[from] Diagnostic),
     #[error(
         "{file} is Verilog; turn it into a netlist first, with \
-         yosys -p 'prep -auto-top -flatten; memory; write_json design.json' design.v"
+         yosys -p 'prep -auto-top -flatten; memory_map; write_json design.json' design.v"
     )]
     Verilog { file: String },
     #[error("{file} is empty, or holds only comments; check that the program was saved")]

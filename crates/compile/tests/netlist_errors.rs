@@ -35,6 +35,8 @@ fn loops_are_named() {
         r#""type": "$_OR_", "connections": {"A": [2], "B": [6], "Y": [6]}"#,
     ];
     assert_refused(json(&cells), r#"test:4: wire "n[5]" depends on itself"#);
+    let sum = r#""type": "$add", "connections": {"A": [2, 5], "B": [3, 3], "Y": [5, 4]}"#;
+    assert_refused(json(&[sum]), r#"test:3: "n[4]" depends on itself through a word-level cell"#);
 }
 
 #[test]
@@ -59,7 +61,7 @@ fn unknown_cells_are_named_with_the_pass_that_removes_them() {
     assert_refused("INPUT(a)\nOUTPUT(y)\ny = NOT(a, a)", r#"test:3: unknown cell "NOT""#);
     assert_refused(".inputs a\n.outputs y\n.gate inv1 A=a Y=y", r#"test:3: unknown cell "inv1"; define it"#);
     for (kind, pass) in
-        [("$mem_v2", "memory"), ("$macc", "techmap"), ("$fsm", "fsm_map"), ("$_DFF_Q_", "techmap")]
+        [("$mem_v2", "memory_map"), ("$macc", "techmap"), ("$fsm", "fsm_map"), ("$_DFF_Q_", "techmap")]
     {
         let start = format!("test:3: unknown cell {kind:?}; run Yosys's `{pass}`");
         assert_refused(json(&[&format!("\"type\": {kind:?}")]), &start);
@@ -117,6 +119,11 @@ fn flip_flops_need_cycles_and_one_clock() {
     assert_refused(format!("{ports}.latch q p fe a"), r#"test:4: "a" is a second clock, or a second edge"#);
     assert_refused(format!("{ports}.latch q p re q"), r#"test:4: "q" is a clock that logic makes"#);
     assert_refused(format!("{ports}.latch q p ah a"), r#"test:4: "p" is a latch"#);
+    let clocked = |clock| {
+        json(&[&format!(r#""type": "$_DFF_P_", "connections": {{"C": [{clock}], "D": [2], "Q": [4]}}"#)])
+    };
+    assert_refused(clocked("5"), r#"test:3: wire "n[4]" is undriven"#);
+    assert_refused(clocked(r#""0""#), r#"test:3: "a constant" is a clock that has no edges"#);
 }
 
 #[test]

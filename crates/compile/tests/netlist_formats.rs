@@ -118,6 +118,16 @@ fn blif_has_models_latches_and_yosys_gates() {
 }
 
 #[test]
+fn what_yosys_and_abc_write_for_flip_flops_is_read() {
+    let inverted_clock = ".inputs clk \\\n\n.inputs d\n.outputs q\n.names clk n\n0 1\n.names q d t\n10 1\n01 1\n.latch t q re n 2";
+    let bench = "INPUT(clk)\nINPUT(d)\nOUTPUT(q)\nq = DFFRSE( t, gnd, gnd, gnd, gnd )\nt = LUT 0x6 ( d, q )";
+    for text in [inverted_clock, bench] {
+        let after = |cycles| run(&try_compile(text, Some(cycles)).unwrap(), &[0, 1]);
+        assert_eq!([0, 1, 2].map(after), [[0], [1], [0]], "{text}");
+    }
+}
+
+#[test]
 fn random_covers_and_tables_keep_their_truth_tables() {
     let rng = &mut ChaCha8Rng::seed_from_u64(1);
     for case in 0..300 {

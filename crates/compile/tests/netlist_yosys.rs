@@ -33,6 +33,10 @@ fn documented_script() -> &'static str {
     between(MANUAL, "yosys -q -p '", "'")
 }
 
+fn documented_script_for_gates() -> &'static str {
+    between(MANUAL.split_once("for gates").unwrap().1, "yosys -q -p '", "'")
+}
+
 fn compiled(file: &[u8], case: usize, cycles: u32) -> Circuit {
     compile("design", file, &options(GOALS[case % 2], Some(cycles))).unwrap_or_else(|error| panic!("{error}"))
 }
@@ -153,8 +157,54 @@ fn flip_flops_and_memories_agree_with_their_gates() {
         documented_script(),
         "prep -auto-top; memory; opt; write_json design.json",
         "synth -auto-top; write_json design.json",
+        documented_script_for_gates(),
     ];
     check_scripts(verilog, &scripts, &[0, 1, 2, 5]);
+}
+
+#[test]
+#[ignore = "needs yosys"]
+fn the_documented_scripts_start_registers_and_memories_at_zero() {
+    let verilog = "
+        module top(input clk, input hit, input [2:0] at, output seen, output reg found, output reg [3:0] entry);
+          reg marks [0:7];
+          reg [3:0] count;
+          assign seen = marks[at];
+          always @(posedge clk) begin
+            if (hit) marks[count] <= 1;
+            if (hit) found <= 1;
+            count <= count + 1;
+          end
+          always @* case (count)
+            0: entry = 7; 1: entry = 3; 2: entry = 9; 3: entry = 1; 4: entry = 2; 5: entry = 14; 6: entry = 5;
+            7: entry = 8; 8: entry = 0; 9: entry = 11; 10: entry = 4; 11: entry = 6; default: entry = 15;
+          endcase
+        endmodule";
+    for script in [documented_script(), documented_script_for_gates()] {
+        let file = yosys(verilog, script);
+        assert_eq!(run(&compiled(&file, 0, 0), &[1, 0]), [0, 0, 7], "{script}");
+        let stepped = compiled(&file, 0, 2);
+        let found = [[0, 1], [1, 1], [1, 2]].map(|inputs| run(&stepped, &inputs));
+        assert_eq!(found, [[0, 0, 9], [1, 1, 9], [0, 1, 9]], "{script}");
+    }
+}
+
+#[test]
+#[ignore = "needs yosys"]
+fn cases_and_comparisons_follow_verilog_where_yosys_leaves_them_open() {
+    let verilog = "
+        module top(input [2:0] s, output known, output floats, output reg taken, output reg [2:0] first);
+          assign known = s !== 3'bxxx;
+          assign floats = s[0] === 1'bz;
+          always @* case (s) 3'b01x: taken = 1; default: taken = 0; endcase
+          always @* (* parallel_case *) case (1'b1)
+            s[0]: first = 5; s[1]: first = 3; s[2]: first = 6; default: first = 7;
+          endcase
+        endmodule";
+    let circuit = compiled(&yosys(verilog, documented_script()), 0, 0);
+    for (s, first) in (0..).zip([7, 5, 3, 5, 6, 5, 3, 5]) {
+        assert_eq!(run(&circuit, &[s]), [1, 0, 0, first], "{s}");
+    }
 }
 
 #[test]

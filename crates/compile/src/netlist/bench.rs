@@ -34,9 +34,13 @@ pub(super) fn read(text: &str) -> Result<Module, Fault> {
 }
 
 fn gate(module: &mut Module, target: &str, name: &str, arguments: &[&str], line: usize) -> Result<(), Fault> {
+    let (kind, arguments) = match (name.to_ascii_uppercase(), arguments) {
+        // ABC's way to write a plain flip-flop.
+        (kind, [_, "gnd", "gnd", "gnd", "gnd"]) if kind == "DFFRSE" => ("DFF".into(), &arguments[..1]),
+        other => other,
+    };
     let output = module.named(target);
     let inputs = Vec::from_iter(arguments.iter().map(|name| module.named(name)));
-    let kind = name.to_ascii_uppercase();
     match (kind.as_str(), &inputs[..]) {
         ("GND" | "VDD", []) => module.connect(Signal::FALSE ^ (kind == "VDD"), output, line),
         ("DFF", &[next]) => {

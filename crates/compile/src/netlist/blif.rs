@@ -54,15 +54,18 @@ pub(super) fn read(text: &str) -> Result<Vec<Module>, Fault> {
 }
 
 fn statements(text: &str) -> impl Iterator<Item = Statement<'_>> {
-    let mut lines = super::statements(text);
+    let mut lines = super::statements(text).peekable();
     std::iter::from_fn(move || {
         let mut statement = Statement { line: 0, words: Vec::new(), is_cut: true };
-        for (line, text) in lines.by_ref() {
+        while let Some((line, text)) = lines.next() {
             if statement.words.is_empty() {
                 statement.line = line;
             }
             statement.words.extend(text.trim_end_matches('\\').split_whitespace());
-            if !text.ends_with('\\') {
+            // A `\` before an empty line joins no command that comes after it.
+            let is_parted =
+                lines.peek().is_some_and(|&(next, text)| next > line + 1 && text.starts_with('.'));
+            if !text.ends_with('\\') || is_parted && !statement.words.is_empty() {
                 statement.is_cut = false;
                 break;
             }
@@ -101,6 +104,11 @@ fn command<'a>(
             }
             let inputs = Vec::from_iter(inputs.iter().map(|name| module.named(name)));
             let output = module.named(output);
+            // A clock is followed back through these.
+            if let Some(inverts) = cover.as_wire() {
+                module.connect(inputs[0] ^ inverts, output, line);
+                return Ok(());
+            }
             module.size += cover.literals().saturating_sub(inputs.len());
             let recipe = Function::Other(Rc::new(move |context, inputs| vec![cover.build(context, inputs)]));
             module.add(recipe, &inputs, &[output], line);

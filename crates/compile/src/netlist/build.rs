@@ -149,7 +149,8 @@ impl Netlist {
                     path.push((cell as usize, 0));
                 }
                 Driver::Cell(cell) if !placed[cell as usize] => {
-                    return Err(self.name_loop(signal, &path, line));
+                    let start = path.iter().position(|step| step.0 == cell as usize).unwrap_or(0);
+                    return Err(self.name_loop(signal, &path[start..], line));
                 }
                 _ => {}
             }
@@ -160,7 +161,13 @@ impl Netlist {
     fn name_loop(&self, closing: Signal, path: &[(usize, usize)], line: usize) -> Fault {
         let read = path.iter().rev().map(|&(cell, visited)| self.flat.cells[cell].inputs[visited - 1]);
         let wire = read.take(8).find_map(|signal| self.label(signal.net()));
-        NetlistProblem::Loop { wire: wire.unwrap_or_else(|| self.wire(closing.net())) }.at(line)
+        let wire = wire.unwrap_or_else(|| self.wire(closing.net()));
+        if path.iter().any(|&(cell, _)| self.flat.cells[cell].outputs.len() > 1) {
+            let reason = "depends on itself through a word-level cell; if no single bit does, run Yosys's \
+                          `techmap`, and otherwise break the loop with a flip-flop";
+            return Fault::invalid(&wire, reason, line);
+        }
+        NetlistProblem::Loop { wire }.at(line)
     }
 
     /// The net on one of whose edges all flip-flops step, if they name one.
@@ -182,7 +189,13 @@ impl Netlist {
                 clock = before ^ clock.is_negated();
             }
             way.into_iter().for_each(|signal| sources[signal.net()] = Some(clock ^ signal.is_negated()));
-            let reason = if matches!(drivers[clock.net()], Driver::Cell(_) | Driver::FlipFlop(_)) {
+            // BLIF may declare its clock with `.clock`, and not as an input.
+            if drivers[clock.net()] == Driver::None && !self.flat.has_wire_ports {
+                return Err(NetlistProblem::Undriven { wire: self.wire(clock.net()) }.at(flip_flop.line));
+            }
+            let reason = if clock.net() == 0 {
+                "is a clock that has no edges; clock every flip-flop from one input, with enables"
+            } else if matches!(drivers[clock.net()], Driver::Cell(_) | Driver::FlipFlop(_)) {
                 "is a clock that logic makes; clock every flip-flop from one input, with enables"
             } else if *common.get_or_insert(clock) != clock {
                 "is a second clock, or a second edge; clock every flip-flop from one input, with enables"

@@ -39,6 +39,12 @@ impl Cover {
         Some(())
     }
 
+    /// For a buffer or an inverter, whether it inverts.
+    pub(super) fn as_wire(&self) -> Option<bool> {
+        let (1, [cube]) = (self.inputs, &self.cubes[..]) else { return None };
+        cube.first().map(|&(_, value)| value == self.is_negated)
+    }
+
     pub(super) fn literals(&self) -> usize {
         self.cubes.iter().map(Vec::len).sum()
     }

@@ -67,9 +67,13 @@ fn read_module(
     }
     for (key, cell) in &source.cells.0 {
         let line = lines.of(key);
+        let is_unequal = cell.compares_unequal_words();
         let connect = |(pin, bits): &(json::Key, Vec<Wire>)| Bus {
             name: pin.name.clone(),
-            bits: signals(&mut module, bits),
+            bits: match pin.name.as_str() {
+                side @ ("A" | "B") if is_unequal => vec![Signal::FALSE ^ (side == "A")],
+                _ => signals(&mut module, bits),
+            },
             line,
         };
         let connections = cell.connections.0.iter().map(connect).collect();
@@ -95,6 +99,7 @@ fn signals(module: &mut Module, wires: &[Wire]) -> Vec<Signal> {
     let signal = |wire: &Wire| match *wire {
         Wire::Net(number) => module.numbered(number),
         Wire::Constant(value) => Signal::FALSE ^ value,
+        Wire::Undefined | Wire::Floating => Signal::FALSE,
     };
     wires.iter().map(signal).collect()
 }
@@ -126,7 +131,7 @@ pub(super) fn advice(kind: &str) -> &'static str {
     if !kind.starts_with('$') {
         "define it in this file, or give Yosys its definition and run `flatten`"
     } else if has(&["$mem"]) {
-        "run Yosys's `memory` to turn it into flip-flops"
+        "run Yosys's `memory_map` to turn it into flip-flops"
     } else if has(&["$fsm"]) {
         "run Yosys's `fsm_map`"
     } else if has(&["latch", "$sr", "$_sr_"]) {

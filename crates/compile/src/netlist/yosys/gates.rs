@@ -112,17 +112,21 @@ fn word(pins: &mut Pins) -> Result<Option<Vec<Signal>>, Fault> {
                 both.map(|(bit, value)| pins.and(bit, value)).collect()
             })
         }
-        "$pmux" => one_hot_choice(pins, width)?,
+        "$pmux" => first_choice(pins, width)?,
         _ => return Ok(None),
     }))
 }
 
-/// Yosys leaves the output undefined where two selector bits are set. So the cases can be joined by XOR,
-/// which is free, rather than by OR.
-fn one_hot_choice(pins: &mut Pins, width: usize) -> Result<Vec<Signal>, Fault> {
+/// Yosys leaves the output undefined where two selector bits are set, as in a `unique case` whose items overlap.
+/// Verilog takes the first item, which is the highest bit. With one case chosen, XOR joins them for free.
+fn first_choice(pins: &mut Pins, width: usize) -> Result<Vec<Signal>, Fault> {
     let (default, selector) = (pins.sized("A", width)?, pins.word("S")?);
     let cases = pins.sized("B", width.saturating_mul(selector.len()))?;
-    let none = !pins.gate(Function::Xor, selector);
+    let (mut selector, mut none) = (selector.to_vec(), !Signal::FALSE);
+    for bit in selector.iter_mut().rev() {
+        *bit = pins.and(*bit, none);
+        none = pins.gate(Function::Xor, &[none, *bit]);
+    }
     let bit = |index: usize| {
         let chosen =
             selector.iter().zip(cases.iter().skip(index).step_by(width)).chain([(&none, &default[index])]);

@@ -65,10 +65,12 @@ pub(super) enum Value {
     Text(String),
 }
 
-/// `"x"` and `"z"` are read as 0.
+#[derive(PartialEq)]
 pub(super) enum Wire {
     Net(usize),
     Constant(bool),
+    Undefined,
+    Floating,
 }
 
 pub(super) struct Object<T>(pub(super) Vec<(Key, T)>);
@@ -111,6 +113,22 @@ impl Module {
     }
 }
 
+impl Cell {
+    /// Whether it tests two words for equality, of which one has an `x` or a `z` where the other does not. So a
+    /// plain `case` never takes an item that has one.
+    pub(super) fn compares_unequal_words(&self) -> bool {
+        let [a, b] = ["A", "B"].map(|pin| self.connections.get(pin).map_or(&[][..], Vec::as_slice));
+        let is_unmatched = |own: &[Wire], other: &[Wire]| {
+            let mut wires = own.iter().enumerate();
+            wires.any(|(at, wire)| {
+                matches!(wire, Wire::Undefined | Wire::Floating) && other.get(at) != Some(wire)
+            })
+        };
+        matches!(self.kind.as_str(), "$eq" | "$eqx" | "$ne" | "$nex")
+            && (is_unmatched(a, b) || is_unmatched(b, a))
+    }
+}
+
 impl Net {
     /// What the Verilog calls one of the bits.
     pub(super) fn bit_name(&self, name: &str, index: usize) -> String {
@@ -124,7 +142,7 @@ impl Value {
     /// The least significant first.
     pub(super) fn bits(&self) -> Vec<bool> {
         match self {
-            Self::Number(number) => (0..32).map(|bit| number >> bit & 1 == 1).collect(),
+            Self::Number(number) => (0..i64::BITS).map(|bit| number >> bit & 1 == 1).collect(),
             Self::Text(digits) => digits.bytes().rev().map(|digit| digit == b'1').collect(),
         }
     }
@@ -189,7 +207,9 @@ impl Visitor<'_> for WireVisitor {
 
     fn visit_str<E: Error>(self, text: &str) -> Result<Wire, E> {
         match text {
-            "0" | "1" | "x" | "z" => Ok(Wire::Constant(text == "1")),
+            "0" | "1" => Ok(Wire::Constant(text == "1")),
+            "x" => Ok(Wire::Undefined),
+            "z" => Ok(Wire::Floating),
             _ => Err(E::invalid_value(Unexpected::Str(text), &self)),
         }
     }
