@@ -23,7 +23,8 @@ pub(super) struct Body {
     pub(super) routine: Rc<Routine>,
     pub(super) types: Vec<Ty>,
     pub(super) callees: Vec<(FunctionId, Vec<Ty>)>,
-    pub(super) output: Ty,
+    /// The type behind each `impl Trait` in the result.
+    pub(super) hidden: Vec<Ty>,
 }
 
 /// What runs in a frame of its own: a function or a closure.
@@ -100,6 +101,8 @@ pub(super) enum Kind {
     /// A place, a value, and whether that is an integer, a `bool` or a `char`.
     Assign(Box<Expr>, Box<Expr>, bool),
     Update(Operator, Box<Expr>, Box<Expr>),
+    /// `a += b` as a call, with the types of `a` and `b`, which were not yet known where it stands.
+    CallUpdate(CalleeRef, Vec<Expr>, [TypeRef; 2]),
     Call(CalleeRef, Vec<Expr>),
     CallValue(Box<Expr>, Vec<Expr>),
     /// Whether the value matches; it binds the pattern's variables too.

@@ -73,6 +73,12 @@ pub(super) fn source() -> String {
              fn {method}_assign(&mut self, rhs: {right}) {{ self.0 = {wrapped} }} }}",
             right.replace("Self", "Wrapping<T>"),
         ));
+        if !shifts {
+            line(format_args!(
+                "impl<T: Integer> {name}Assign<T> for Wrapping<T> {{ \
+                 fn {method}_assign(&mut self, rhs: T) {{ *self {sign}= Wrapping(rhs) }} }}"
+            ));
+        }
     }
     source
 }
@@ -88,31 +94,20 @@ pub(super) fn is_integer_method(program: &Program, name: &str) -> bool {
 
 /// Whether `std` has an inherent method of this name that the library lacks.
 pub(super) fn lacks_method(program: &Program, ty: &Ty, name: &str) -> bool {
-    let names = match ty.head() {
-        Head::Int(_) => {
-            "borrowing_sub carrying_add carrying_mul checked_ilog checked_ilog10 checked_isqrt \
-                         strict_add strict_sub strict_mul to_ne_bytes \
-                         checked_next_multiple_of checked_signed_diff overflowing_div_euclid overflowing_rem_euclid"
-        }
-        Head::Slice => {
-            "concat join repeat to_vec split splitn rsplit rchunks chunk_by as_chunks select_nth_unstable \
-                        strip_prefix strip_suffix trim_ascii escape_ascii to_ascii_uppercase to_ascii_lowercase"
-        }
-        Head::Char => {
-            "is_alphabetic is_alphanumeric is_numeric is_uppercase is_lowercase is_whitespace is_control len_utf8"
-        }
-        Head::Str => {
-            return !program
-                .associated_items(name)
-                .iter()
-                .any(|&id| program.is_library(program.functions.get(id).scope));
-        }
+    let family = match ty.head() {
+        Head::Int(IntTy::U8) => "u8".into(),
+        Head::Int(int) => if int.signed { "signed" } else { "unsigned" }.into(),
+        Head::Slice => "slice".into(),
+        Head::Char => "char".into(),
+        Head::Str => "str".into(),
         Head::Adt(id) if program.is_library(program.adts.get(id).scope) => {
-            "transpose unzip inspect as_slice as_deref take_if"
+            program.adts.get(id).name.to_string()
         }
-        _ => "",
+        _ => return false,
     };
-    names.split_whitespace().any(|lacking| lacking == name)
+    let lines = include_str!("library/lacking.txt").lines().filter_map(|line| line.split_once(':'));
+    let mut lists = lines.filter(|(families, _)| families.split(' ').any(|listed| listed == family));
+    lists.any(|(_, names)| names.split(' ').any(|lacking| lacking == name))
 }
 
 #[cfg(test)]

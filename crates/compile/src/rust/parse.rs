@@ -155,7 +155,9 @@ impl VisitMut for Configure {
                 Stmt::Local(local) => Some(&mut local.attrs),
                 Stmt::Item(item) => item_attributes(item),
                 Stmt::Macro(call) => Some(&mut call.attrs),
-                Stmt::Expr(expr, _) => attributes!(expr, Expr: Block Call ForLoop If Macro MethodCall While),
+                Stmt::Expr(expr, _) => {
+                    attributes!(expr, Expr: Block Call ForLoop If Loop Macro Match MethodCall Return While)
+                }
             })
         });
         visit_mut::visit_block_mut(self, block);

@@ -43,7 +43,7 @@ pub(super) fn compile_entry(
     }
 
     ports.span = if matches!(syntax.output, syn::ReturnType::Default) { span } else { syntax.output.span() };
-    let ty = concrete(program, &program.output(id)?, ports.span)?;
+    let ty = concrete(program, &program.signature(id)?.output, ports.span)?;
     let whole = ports.port_type(&ty, 1)?;
     let width = ports.width(&whole, 0)?;
     if width == 0 {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use glovebox_circuit::Sign;
 
-use super::program::{AdtId, TraitId};
+use super::program::{AdtId, FunctionId, TraitId};
 
 /// An integer type. `usize` and `isize` have 64 bits on every host.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -116,6 +116,8 @@ pub(super) enum Head {
     Param(usize),
     /// The associated type with this index. Arguments: `Self`, then those of the trait.
     Assoc(TraitId, usize),
+    /// The `impl Trait` with this index in a function's result. Arguments: those of the function.
+    Opaque(FunctionId, usize),
     /// A type that inference has yet to find.
     Var(usize),
 }

@@ -20,6 +20,43 @@ fn the_library_matches_std() {
 }
 
 #[test]
+fn names_and_methods_resolve_as_in_rustc() {
+    compare(include_str!("corpus/resolution.rs"), Inputs::Random(64));
+}
+
+#[test]
+fn the_library_has_the_side_effects_of_std() {
+    compare(include_str!("corpus/effects.rs"), Inputs::Random(128));
+}
+
+/// Whether `zip` pulls an item that it has no partner for depends on both iterators and on the consumer.
+#[test]
+fn zip_pulls_as_many_items_as_it_does_in_std() {
+    const SOURCES: &str = "xs.iter() | xs.into_iter() | xs.chunks(1) | (0..N) | (1..=N) | (0..N as u128) | xs.iter().rev() | \
+        xs.iter().copied().enumerate() | xs.iter().inspect(|_| ()) | xs.iter().filter(|_| true) | xs.iter().by_ref() | \
+        (0..N + 1).skip(1) | (1..=N + 1).skip(1) | (0..).take(N) | std::iter::repeat(1).take(N) | std::iter::repeat_n(1, N) | \
+        (1..N).chain(Some(0)) | xs.iter().zip(0..9) | xs.iter().fuse() | xs.iter().peekable()";
+    const CONSUMERS: &str = "{ for _ in Z {} } | Z.for_each(drop) | Z.map(|_| 1).enumerate().filter(|_| true).count() | \
+        Z.skip(1).chain(None).fuse().peekable().last() | Z.flat_map(Some).count() | Z.take(9).count() | Z.all(|_| true)";
+    let mut source = String::new();
+    for (index, items) in SOURCES.split(" | ").enumerate() {
+        let (long, short) =
+            (items.replace('N', "3").replace("xs", "a"), items.replace('N', "2").replace("xs", "b"));
+        let pairs = [(&*long, "b.iter()"), ("a.iter()", &*short)];
+        let counts = pairs.iter().flat_map(|(first, second)| {
+            let zip = format!("{first}.map(|_| pulls += 1).zip({second})");
+            CONSUMERS.split(" | ").map(move |consumer| {
+                format!("{{ let mut pulls = 0; {}; pulls }},", consumer.replace('Z', &zip))
+            })
+        });
+        let counts = String::from_iter(counts);
+        writeln!(source, "pub fn source_{index}(a: [u8; 3], b: [u8; 2]) -> [u8; 14] {{ [{counts}] }}")
+            .unwrap();
+    }
+    compare(&source, Inputs::Random(1));
+}
+
+#[test]
 fn everyday_programs_agree_with_rustc() {
     compare(include_str!("corpus/applications.rs"), Inputs::Random(256));
 }

@@ -120,7 +120,25 @@ fn what_would_get_another_meaning_than_rustcs_is_refused() {
         pub fn f(x: u8) -> u8 { let mut s = S(x); let c = || { s.0 += 1; eat(s) }; s = S(50); @c() }";
     let uneven = "pub fn f(x: usize) -> u8 { let mut t: [(u8, &[u8]); 2] = [(0, &[1]), (0, &[1, 2])];
         match &mut t[x] { (_, [_]) => 1, _ => 2 } }";
-    assert_refused(&[(moved, "assigned anew")]);
+    let hidden = "struct S<T>(T); trait Get { fn get(&self) -> u8 { 0 } } impl<T> Get for S<T> {}
+        pub fn f(x: u8) -> u8 { S(x).get() }";
+    assert_refused(&[
+        (moved, "assigned anew"),
+        ("mod other; use other::TOP; pub fn f(x: u8) -> u8 { match x { @TOP => 0, _ => x } }", "a constant or a variant"),
+        ("use std::i8::*; pub fn f(x: Option<i8>) -> bool { matches!(x, Some(@MIN)) }", "a constant or a variant"),
+        ("const MAX: u8 = 1; pub fn f(x: u8) -> u8 { use std::u8::MAX; x.min(@MAX) }", "cannot find `MAX`"),
+        ("const MAX: u8 = 1; pub fn f(x: u8) -> u8 { use std::@u8::*; x.min(MAX) }", "everything from `u8`"),
+        ("trait T { fn t(&self) -> @impl Copy { 1 } } impl T for u8 {} pub fn f(x: u8) -> u8 { x.t(); x }", "associated type"),
+        ("fn g<const N: usize>() -> usize @{ const N: usize = 3; N } pub fn f(x: u8) -> usize { g::<7>() }", "hides the generic"),
+        (&format!("{hidden} const _: () = {{ @impl S<u8> {{ fn get(&self) -> u8 {{ 1 }} }} }};"), "move the `impl`"),
+        (&format!("{hidden} impl<T: @std::fmt::Binary> S<T> {{ fn get(&self) -> u8 {{ 1 }} }}"), "cannot find"),
+        (
+            "trait T { fn wrapping_sub_signed(self, _: i8) -> u8; } impl T for u8 { fn wrapping_sub_signed(self, _: i8) -> u8 { 0 } }
+            pub fn f(x: u8) -> u8 { x.@wrapping_sub_signed(1) }",
+            "`std` has a method",
+        ),
+        ("pub fn f(x: u8) -> usize { [x].iter().@size_hint().0 }", "not supported for this type"),
+    ]);
     assert!(refusal(uneven).contains("the length of this slice depends on a secret"));
 }
 
@@ -131,7 +149,12 @@ fn deep_or_vast_programs_meet_a_limit_and_not_the_stack() {
         String::from_iter((0..60).map(|level| format!("let t{} = (t{level}, t{level});", level + 1)));
     let constants =
         String::from_iter((0..20_000).map(|level| format!("const C{level}: u8 = C{};", level + 1)));
+    let opaque = String::from_iter(
+        (0..60).map(|level| format!("fn g{level}() -> impl Sized {{ (g{0}(), g{0}()) }}", level + 1)),
+    );
     for (source, limit) in [
+        (body(format!("{opaque} fn g60() {{}} drop(g0); x")), "too complex"),
+        (body("fn g() -> impl Sized { g() } drop(g()); x".into()), "nest over"),
         (body(format!("{}x{}", "(".repeat(100_000), ")".repeat(100_000))), "limit of 128"),
         (body("!".repeat(100_000) + "x"), "4096 tokens"),
         (body("x + ".repeat(100_000) + "x"), "4096 tokens"),

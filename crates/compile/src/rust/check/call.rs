@@ -41,7 +41,7 @@ impl Checker<'_, '_> {
             .iter()
             .map(|input| self.infer.normalize(&input.substitute(&args), span))
             .collect();
-        let output = self.infer.normalize(&self.program.output(id)?.substitute(&args), span);
+        let output = self.infer.normalize(&signature.output.substitute(&args), span);
         Ok(Callee { id: self.callee_ref(id, args, span), inputs, output })
     }
 

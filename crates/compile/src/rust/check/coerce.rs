@@ -5,7 +5,7 @@ use proc_macro2::Span;
 use super::{Checker, Expect, Typed};
 use crate::rust::diagnostic::{Result, refuse};
 use crate::rust::ir::{Expr, Kind};
-use crate::rust::ty::{Head, Ty};
+use crate::rust::ty::{Bound, Head, Ty};
 
 impl Checker<'_, '_> {
     /// Checks an expression, and coerces it to `ty`.
@@ -47,7 +47,7 @@ impl Checker<'_, '_> {
                     } else {
                         (place.ty.clone(), target.clone())
                     };
-                    if self.infer.unify(&held, &wanted) {
+                    if self.infer.unify(&held, &wanted) || self.erases_callable(&held, &wanted, span) {
                         return Ok(self.borrow(place, to.head() == Head::Mutable)?.expr);
                     }
                 }
@@ -55,6 +55,16 @@ impl Checker<'_, '_> {
             }
             _ => self.demand(&from, &to, span).map(|()| found.expr),
         }
+    }
+
+    /// Whether a type that only a bound makes callable is to stand behind a `&dyn Fn`.
+    fn erases_callable(&mut self, held: &Ty, wanted: &Ty, span: Span) -> bool {
+        let erases = wanted.head() == Head::Fn && matches!(held.head(), Head::Opaque(..) | Head::Param(_));
+        if erases {
+            let (args, bindings) = (vec![held.clone(), wanted.arg(0)], vec![(0, wanted.arg(1))]);
+            self.infer.require(&Bound { of: self.program.library_trait("Fn"), args, bindings }, span);
+        }
+        erases
     }
 
     /// The target of a reference.

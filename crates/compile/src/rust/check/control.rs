@@ -8,8 +8,9 @@ use syn::{Pat, Stmt};
 use super::coerce::Common;
 use super::span::join;
 use super::{Checker, Expect, Typed, span_of};
-use crate::rust::diagnostic::{Result, invalid};
+use crate::rust::diagnostic::{Result, invalid, refuse};
 use crate::rust::ir::{Arm, Expr, Kind, Label, Pattern, Round};
+use crate::rust::program::Namespace;
 use crate::rust::ty::{Head, Ty};
 
 /// A loop or a labelled block that is being checked.
@@ -30,13 +31,14 @@ impl Checker<'_, '_> {
                 _ => None,
             }));
             if !items.is_empty() {
-                checker.scope = checker.program.declare_block(items, checker.scope)?;
+                checker.declare_items(items, span)?;
             }
             let (mut steps, mut result) = (Vec::new(), None);
             for (index, statement) in syntax.stmts.iter().enumerate() {
                 let is_last = index + 1 == syntax.stmts.len();
                 let (step, is_result) = match statement {
                     Stmt::Item(_) => continue,
+                    Stmt::Expr(syn::Expr::Verbatim(stray), Some(_)) if stray.is_empty() => continue,
                     Stmt::Local(local) => (checker.let_statement(local)?.typed(Ty::unit()), false),
                     Stmt::Macro(call) => {
                         (checker.macro_call(&call.mac)?, is_last && call.semi_token.is_none())
@@ -55,6 +57,19 @@ impl Checker<'_, '_> {
             });
             Ok(Kind::Block(steps).at(span).typed(ty))
         })
+    }
+
+    fn declare_items(&mut self, items: Vec<syn::Item>, block: Span) -> Result<()> {
+        let scope = self.program.declare_block(items, self.scope)?;
+        for param in &self.generics.params {
+            let space = if param.constant.is_some() { Namespace::Value } else { Namespace::Type };
+            if self.program.shadows(scope, self.scope, &param.name, space) {
+                let message = format!("an item of this block hides the generic parameter `{}`", param.name);
+                return refuse(block, message, "rename one of the two");
+            }
+        }
+        self.scope = scope;
+        Ok(())
     }
 
     fn let_statement(&mut self, syntax: &syn::Local) -> Result<Expr> {
@@ -82,6 +97,9 @@ impl Checker<'_, '_> {
         let otherwise =
             init.diverge.as_ref().map(|(_, block)| self.expect(block, &Head::Never.into())).transpose()?;
         self.diverges = diverged;
+        if otherwise.is_some() {
+            self.check_constants(pattern)?;
+        }
         let (pattern, value) = (Box::new(self.pattern(pattern, &ty)?), Box::new(value.expr));
         Ok(match otherwise {
             Some(otherwise) => Kind::Let(pattern, value).at(span).choose(Expr::unit(span), otherwise),
@@ -116,6 +134,7 @@ impl Checker<'_, '_> {
 
     pub(super) fn if_let(&mut self, syntax: &syn::ExprLet, span: Span) -> Result<Typed> {
         let value = self.expr(&syntax.expr, Expect::Nothing)?;
+        self.check_constants(&syntax.pat)?;
         let pattern = self.pattern(&syntax.pat, &value.ty)?;
         Ok(Kind::Let(Box::new(pattern), Box::new(value.expr)).at(span).typed(Head::Bool))
     }
@@ -123,6 +142,7 @@ impl Checker<'_, '_> {
     pub(super) fn match_arms(&mut self, syntax: &syn::ExprMatch, expect: Expect) -> Result<Typed> {
         let value = self.expr(&syntax.expr, Expect::Nothing)?;
         let span = join(syntax.match_token.span, span_of(&syntax.expr));
+        syntax.arms.iter().try_for_each(|arm| self.check_constants(&arm.pat))?;
         let patterns = syntax.arms.iter().map(|arm| self.pattern_and_variables(&arm.pat, &value.ty));
         let patterns = patterns.collect::<Result<Vec<_>>>()?;
         let mut result = Common::new(self.expected(expect)?);

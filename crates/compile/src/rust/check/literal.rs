@@ -78,7 +78,8 @@ impl Checker<'_, '_> {
             if to.head() == Head::Bool && self.infer.is_integer(&operand.ty) {
                 return refuse(span, "an integer cannot be cast to `bool`", "compare it with zero: `x != 0`");
             }
-            return Ok(self.coerce(operand, &to)?.typed(to));
+            // In a block, so that it is a value even where the operand is a place.
+            return Ok(Kind::Block(vec![self.coerce(operand, &to)?]).at(span).typed(to));
         }
         let (mut expr, mut from) = (operand.expr, self.current(&operand.ty)?);
         if let Head::Adt(id) = from.head()

@@ -22,12 +22,13 @@ impl Checker<'_, '_> {
         if self.program.own_macros.borrow().contains(&name) {
             return unsupported("write a function instead of a `macro_rules!` macro");
         }
-        let panic = |default: &str, joined: bool| {
-            let message = match (message(&arguments(call)?), joined) {
+        let mut panic = |default: &str, joined: bool| {
+            let arguments = arguments(call)?;
+            let message = match (message(&arguments), joined) {
                 (Some(text), true) => format!("{default}: {text}"),
                 (text, _) => text.unwrap_or_else(|| default.into()),
             };
-            Ok(Kind::Panic(message).at(span).typed(Head::Never))
+            Ok(self.panic(message, &arguments, span)?.typed(Head::Never))
         };
         match name.as_str() {
             "panic" => panic("explicit panic", false),
@@ -51,23 +52,36 @@ impl Checker<'_, '_> {
     }
 
     fn assertion(&mut self, call: &Macro, name: &str, span: Span) -> Result<Typed> {
-        let (holds, message) = match (name, &arguments(call)?[..]) {
+        let arguments = arguments(call)?;
+        let (holds, message, format) = match (name, &arguments[..]) {
             ("assert", [condition, rest @ ..]) => {
                 let written = span_of(condition).source_text().unwrap_or_default();
                 let written = Vec::from_iter(written.split_whitespace()).join(" ");
                 let message = message(rest).unwrap_or_else(|| format!("assertion failed: {written}"));
-                (self.expect(condition, &Head::Bool.into())?, message)
+                (self.expect(condition, &Head::Bool.into())?, message, rest)
             }
             ("assert_eq" | "assert_ne", [left, right, rest @ ..]) => {
                 let (operator, sign) =
                     if name == "assert_eq" { (Operator::Eq, "==") } else { (Operator::Ne, "!=") };
                 let detail = message(rest).map(|text| format!(": {text}")).unwrap_or_default();
                 let holds = self.operate(operator, false, left, right, span)?.expr;
-                (holds, format!("assertion `left {sign} right` failed{detail}"))
+                (holds, format!("assertion `left {sign} right` failed{detail}"), rest)
             }
             _ => return invalid(span, "this macro needs more arguments"),
         };
-        Ok(holds.choose(Expr::unit(span), Kind::Panic(message).at(span)).typed(Ty::unit()))
+        Ok(holds.choose(Expr::unit(span), self.panic(message, format, span)?).typed(Ty::unit()))
+    }
+
+    /// The values of a format string are never shown, but they take part in inference, and may panic first.
+    fn panic(&mut self, message: String, format: &[syn::Expr], span: Span) -> Result<Expr> {
+        let (diverged, mut steps) = (self.diverges, Vec::new());
+        for argument in format.iter().skip(1) {
+            let value = if let syn::Expr::Assign(named) = argument { &named.right } else { argument };
+            steps.push(self.expr(value, Expect::Nothing)?.expr);
+        }
+        self.diverges = diverged;
+        steps.push(Kind::Panic(message).at(span));
+        Ok(Kind::Block(steps).at(span))
     }
 
     fn matches(&mut self, call: &Macro, span: Span) -> Result<Typed> {
@@ -81,6 +95,7 @@ impl Checker<'_, '_> {
             Ok((value, pattern, guard))
         })?;
         let value = self.expr(&parse::configured(value)?, Expect::Nothing)?;
+        self.check_constants(&pattern)?;
         let (pattern, guard) = self.scoped(|checker| -> Result<_> {
             let pattern = checker.pattern(&pattern, &value.ty)?;
             let guard = guard.map(|guard| checker.expect(&parse::configured(guard)?, &Head::Bool.into()));

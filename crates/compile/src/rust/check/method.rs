@@ -7,7 +7,7 @@ use super::{Checker, Expect, Typed, span_of};
 use crate::rust::diagnostic::{Result, refuse};
 use crate::rust::ir::Kind;
 use crate::rust::library;
-use crate::rust::program::{FunctionId, Lowerer, Owner, Source, name_of};
+use crate::rust::program::{FunctionId, ImplId, Lowerer, Owner, Source, name_of};
 use crate::rust::ty::{Head, Ty};
 
 impl Checker<'_, '_> {
@@ -100,7 +100,11 @@ impl Checker<'_, '_> {
                         self.generics.implemented.as_ref().is_some_and(|bound| bound.of == of)
                             || self.program.trait_in_scope(self.scope, of)
                     }
-                    _ => inherent && !matches!(steps[steps.len() - 1].head(), Head::Var(_)),
+                    _ => {
+                        inherent
+                            && !matches!(steps[steps.len() - 1].head(), Head::Var(_))
+                            && self.program.is_visible(id, self.scope)
+                    }
                 };
                 if in_turn && self.applies(id, ty, as_method, span)? {
                     found.push(id);
@@ -123,8 +127,12 @@ impl Checker<'_, '_> {
 
     fn applies(&mut self, id: FunctionId, ty: &Ty, as_method: bool, span: Span) -> Result<bool> {
         let function = self.program.functions.get(id);
-        // An `impl` for an unsupported type, such as `Foo<f32>`, applies to nothing.
-        let Ok(generics) = self.program.owner_generics(function.owner) else { return Ok(false) };
+        let generics = match (self.program.owner_generics(function.owner), function.owner) {
+            (Ok(generics), _) => generics,
+            (Err(unsupported), Owner::Impl(block)) if self.may_be_for(block, ty) => return Err(unsupported),
+            // An `impl` for an unsupported type, such as `Foo<f32>`, applies to nothing.
+            (Err(_), _) => return Ok(false),
+        };
         let mut declared = generics.self_ty.clone().unwrap_or_else(Ty::unit);
         self.program.spend(16);
         if as_method && let Source::Function(syntax, _) = &function.source {
@@ -138,12 +146,23 @@ impl Checker<'_, '_> {
         }))
     }
 
+    /// Whether a block is for `ty`, or for what that refers to, if its bounds hold.
+    fn may_be_for(&mut self, block: ImplId, ty: &Ty) -> bool {
+        let Ok((subject, params)) = self.program.impl_subject(block) else { return false };
+        let ty = if ty.is_reference() { ty.arg(0) } else { ty.clone() };
+        self.infer.probe(|infer| {
+            let args = infer.fresh_list(params);
+            infer.unify(&subject.substitute(&args), &ty)
+        })
+    }
+
     /// rustc prefers a method of `std` to one of the user's traits, even where the library here lacks it.
     fn unless_hidden_by_std(&self, id: FunctionId, steps: &[Ty], span: Span) -> Result<FunctionId> {
         let function = self.program.functions.get(id);
         let name = name_of(&function.name);
         let last = &steps[steps.len() - 1];
-        if !self.program.is_library(function.scope) && library::lacks_method(self.program, last, &name) {
+        let is_lacking = |ty: &Ty| library::lacks_method(self.program, ty, &name);
+        if !self.program.is_library(function.scope) && steps.iter().any(is_lacking) {
             let message = format!(
                 "`std` has a method `{name}` for `{}` too, which is not supported",
                 self.infer.show(last)

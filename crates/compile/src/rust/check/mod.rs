@@ -22,7 +22,7 @@ use std::rc::Rc;
 use proc_macro2::Span;
 use syn::FnArg;
 
-use super::diagnostic::{Result, invalid};
+use super::diagnostic::{Result, invalid, refuse};
 use super::infer::{Infer, annotations_needed};
 use super::ir::{Body, CalleeRef, Expr, Label, Pattern, Routine, TypeRef};
 use super::program::{FunctionId, Generics, Lowerer, Program, ScopeId, Source};
@@ -35,13 +35,10 @@ pub(super) fn function(program: &Program, id: FunctionId) -> Result<Body> {
     let (function, signature) = (program.functions.get(id), program.signature(id)?);
     let span = function.name.span();
     let mut checker = Checker::new(program, function.scope, &signature.generics, span)?;
-    let output = match (&signature.output, &function.source) {
-        (Some(output), _) => checker.infer.normalize(output, span),
-        (None, Source::Function(syntax, _)) => {
-            checker.lower(span, |lowerer| lowerer.output(&syntax.output))?
-        }
-        (None, _) => Ty::unit(),
-    };
+    let hidden = checker.infer.fresh_list(signature.returned.opaque_types);
+    let args = [signature.generics.identity(), hidden.clone()].concat();
+    signature.returned.bounds.iter().for_each(|bound| checker.infer.require(&bound.substitute(&args), span));
+    let output = checker.infer.normalize(&signature.returned.ty.substitute(&args), span);
     checker.enter_frame(output.clone(), false);
     let mut params = Vec::new();
     let body = match &function.source {
@@ -61,9 +58,13 @@ pub(super) fn function(program: &Program, id: FunctionId) -> Result<Body> {
             checker.coerce(body, &output)?
         }
         Source::Constant(_, Some(expr)) => checker.expect(expr, &output)?,
+        _ if program.is_library(function.scope) => {
+            let help = "define it in your own `impl`, or do without it";
+            return refuse(span, format!("`{}` is not supported for this type", function.name), help);
+        }
         _ => return invalid(span, format!("an `impl` lacks `{}`", function.name)),
     };
-    checker.finish(params, body, &output)
+    checker.finish(params, body, &hidden)
 }
 
 /// Checks a constant expression that stands in a type.
@@ -78,7 +79,7 @@ pub(super) fn constant(
     let mut checker = Checker::new(program, scope, &generics, span_of(expr))?;
     checker.enter_frame(ty.clone(), false);
     let body = checker.expect(expr, &ty)?;
-    checker.finish(Vec::new(), body, &ty)
+    checker.finish(Vec::new(), body, &[])
 }
 
 struct Typed {
@@ -173,7 +174,7 @@ impl<'p, 'g> Checker<'p, 'g> {
         if self.infer.is_unknown(&ty) { annotations_needed(span) } else { Ok(ty) }
     }
 
-    fn finish(mut self, params: Vec<Pattern>, body: Expr, output: &Ty) -> Result<Body> {
+    fn finish(mut self, params: Vec<Pattern>, body: Expr, hidden: &[Ty]) -> Result<Body> {
         let span = body.span;
         self.infer.finish()?;
         self.check_deferred()?;
@@ -188,9 +189,10 @@ impl<'p, 'g> Checker<'p, 'g> {
             let args = Vec::from_iter(args.iter().map(|arg| or_never(&self.infer.resolve(arg))));
             self.infer.check_size(*span).map(|()| (*id, args))
         });
-        let (callees, output) = (callees.collect::<Result<_>>()?, resolve(output, span)?);
+        let callees = callees.collect::<Result<_>>()?;
+        let hidden = hidden.iter().map(|ty| resolve(ty, span)).collect::<Result<_>>()?;
         let routine: Rc<Routine> = self.leave_frame(params, body);
-        Ok(Body { routine, types, callees, output })
+        Ok(Body { routine, types, callees, hidden })
     }
 }
 

@@ -118,12 +118,20 @@ impl Checker<'_, '_> {
             _ if assigns => (format!("{name}Assign"), format!("{}_assign", name.to_lowercase())),
             _ => (name.clone(), name.to_lowercase()),
         };
+        let is_late = assigns && (self.infer.is_unknown(&x) || self.infer.is_unknown(&y));
+        let types = is_late.then(|| [&left.ty, &right.ty].map(|ty| self.type_ref(ty, span)));
         if operator.compares() {
             (left, right) = (self.borrow(left, false)?, self.borrow(right, false)?);
         } else if assigns {
             left = self.borrow(left, true)?;
         }
-        self.call_library(self.program.library_method(&of, &method), vec![left, right], span)
+        let call = self.call_library(self.program.library_method(&of, &method), vec![left, right], span)?;
+        Ok(match (call.expr.kind, types) {
+            (Kind::Call(callee, sides), Some(types)) => Kind::CallUpdate(callee, sides, types),
+            (kind, _) => kind,
+        }
+        .at(span)
+        .typed(call.ty))
     }
 
     /// The type behind one shared reference, if there is one: operators on scalars see through it.

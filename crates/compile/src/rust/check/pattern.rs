@@ -3,6 +3,7 @@
 use proc_macro2::Span;
 use syn::Pat;
 use syn::spanned::Spanned;
+use syn::visit::{self, Visit};
 
 use super::path::{Named, Record};
 use super::place::member_name;
@@ -16,6 +17,17 @@ use crate::rust::ty::{Head, Ty};
 
 /// How a plain name binds: by value, or by a reference of this mutability.
 type Mode = Option<bool>;
+
+/// The bare names in a pattern that start with a capital.
+struct Capitalised<'a>(Vec<&'a syn::PatIdent>);
+
+impl<'a> Visit<'a> for Capitalised<'a> {
+    fn visit_pat_ident(&mut self, name: &'a syn::PatIdent) {
+        let is_bare = name.by_ref.is_none() && name.mutability.is_none() && name.subpat.is_none();
+        self.0.extend((is_bare && name_of(&name.ident).starts_with(char::is_uppercase)).then_some(name));
+        visit::visit_pat_ident(self, name);
+    }
+}
 
 impl Checker<'_, '_> {
     /// Checks a pattern, and brings its variables into scope.
@@ -32,6 +44,16 @@ impl Checker<'_, '_> {
     ) -> Result<(Pattern, Vec<Variable>)> {
         let mut bound = Vec::new();
         Ok((self.subpattern(syntax, ty, None, &mut bound)?, bound))
+    }
+
+    /// For a pattern that may fail. A name like a constant's that we cannot find may be one that rustc finds, in
+    /// another file or in `std`, so it must not become a variable that matches anything.
+    pub(super) fn check_constants(&self, syntax: &Pat) -> Result<()> {
+        let mut names = Capitalised(Vec::new());
+        names.visit_pat(syntax);
+        let Some(lost) = names.0.into_iter().find(|name| !self.names_a_constant(name)) else { return Ok(()) };
+        let help = "define it in this file, or give its path, as in `u8::MAX`; name a variable in lower case";
+        refuse(lost.ident.span(), format!("cannot find a constant or a variant `{}`", lost.ident), help)
     }
 
     fn subpattern(

@@ -8,7 +8,7 @@ use proc_macro2::Span;
 use super::control::Target;
 use super::{Checker, Typed};
 use crate::rust::ir::{Capture, Expr, Holding, Kind, Label, Local, Pattern, Routine};
-use crate::rust::program::{Def, Namespace, ScopeId};
+use crate::rust::program::{Namespace, ScopeId};
 use crate::rust::ty::Ty;
 
 #[derive(Clone)]
@@ -115,12 +115,8 @@ impl Checker<'_, '_> {
 
     pub(super) fn variable(&mut self, name: &str, span: Span) -> Option<Typed> {
         let variable = self.variables.by_name.get(name)?.last()?.clone();
-        let item = |scope| match self.program.resolve_name(scope, name, Namespace::Value) {
-            Some(Def::Function(id)) => Some(id),
-            _ => None,
-        };
         // An item of an inner block shadows a variable of an outer one.
-        if variable.scope != self.scope && item(variable.scope) != item(self.scope) {
+        if self.program.shadows(self.scope, variable.scope, name, Namespace::Value) {
             return None;
         }
         Some(self.access(&variable, self.frames.len() - 1, span).typed(variable.ty))

@@ -142,11 +142,14 @@ impl Machine<'_> {
         digits: &mut Digits,
     ) -> Result<()> {
         let (x, y) = (self.enumeration(a)?, self.enumeration(b)?);
-        if how == Comparison::Equality || self.program.discriminants(id)?.is_sorted() {
+        let repr = self.program.adts.get(id).repr;
+        let rank = |discriminant: &i128| repr.rank(repr.wrap(discriminant.cast_unsigned()));
+        if how == Comparison::Equality || self.program.discriminants(id)?.iter().is_sorted_by_key(rank) {
             x.tag.iter().zip(&y.tag).rev().for_each(|(&x, &y)| digits.push(x, y));
         } else {
             let (a, b) = (self.discriminant(a, id)?, self.discriminant(b, id)?);
-            self.integer_digits(self.int(&a)?, self.int(&b)?, digits);
+            let (a, b) = (self.cast(&a, repr)?, self.cast(&b, repr)?);
+            self.integer_digits(&a, &b, digits);
         }
         for (variant, fields) in x.cases.iter().filter(|(_, fields)| !matches!(fields, Value::Empty)) {
             let Some(others) = y.fields(*variant) else { continue };
@@ -210,7 +213,8 @@ impl Machine<'_> {
             .collect()
     }
 
-    /// Whether no part of the type implements the trait by hand.
+    /// Whether no part of the type implements the trait by hand. For an order, none may be a `&mut` either, since
+    /// two of those that compare as equal still differ.
     pub(super) fn is_derived(&self, ty: &Ty, name: &str) -> Result<bool> {
         let (mut pending, mut seen) = (vec![ty.clone()], std::collections::HashSet::new());
         while let Some(ty) = pending.pop() {
@@ -223,6 +227,7 @@ impl Machine<'_> {
                         pending.extend(self.field_types(&ty, variant)?);
                     }
                 }
+                Head::Mutable if name == "PartialOrd" => return Ok(false),
                 Head::Shared | Head::Fn if name == "Clone" => {}
                 _ => pending.extend_from_slice(ty.args()),
             }

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::pattern::borrows;
 use super::place::Place;
 use super::select::Selector;
 use super::value::Code;
@@ -99,6 +100,13 @@ impl Machine<'_> {
                 self.span = span;
                 self.update(*operator, &place, &operand)?
             }
+            Kind::CallUpdate(callee, sides, types) => {
+                let is_built_in = types.iter().all(|&ty| frame.instance.is_always_scalar(ty));
+                let order = if is_built_in { [1, 0] } else { [0, 1] };
+                let mut args = self.eval_all(order.map(|side| &sides[side]), frame)?;
+                args.swap(0, order[0]);
+                self.call(&frame.instance.callee(self.program, *callee, span)?, args)?
+            }
             Kind::Call(callee, args) => {
                 let args = self.eval_all(args, frame)?;
                 self.call(&frame.instance.callee(self.program, *callee, span)?, args)?
@@ -110,7 +118,7 @@ impl Machine<'_> {
                 self.call_value(callee, args)?
             }
             Kind::Let(pattern, value) => {
-                let place = self.scrutinee(value, [&**pattern], frame)?;
+                let place = self.scrutinee(value, borrows(pattern), frame)?;
                 Value::Bool(self.test(pattern, &place, frame)?)
             }
             Kind::Define(pattern, value) => self.define(pattern, value, frame)?,

@@ -108,6 +108,11 @@ impl Instance {
         Ok(*self.heads[ty].get_or_init(|| head))
     }
 
+    /// Whether the type is a scalar in the function as written, whatever its generic arguments.
+    pub(super) fn is_always_scalar(&self, ty: TypeRef) -> bool {
+        matches!(self.body().types[ty].head(), Head::Int(_) | Head::Bool)
+    }
+
     pub(super) fn callee(&self, program: &Program, callee: CalleeRef, span: Span) -> Result<Rc<Self>> {
         if let Some(instance) = self.callees[callee].get().and_then(Weak::upgrade) {
             return Ok(instance);
@@ -120,7 +125,8 @@ impl Instance {
     }
 }
 
-/// A type without parameters, with its associated types worked out.
+/// A type without parameters, with its opaque and associated types worked out.
 pub(in crate::rust) fn concrete(program: &Program, ty: &Ty, span: Span) -> Result<Ty> {
-    if ty.args().is_empty() { Ok(ty.clone()) } else { Infer::new(program).normal_form(ty, span) }
+    let ty = program.reveal(ty, span)?;
+    if ty.args().is_empty() { Ok(ty) } else { Infer::new(program).normal_form(&ty, span) }
 }

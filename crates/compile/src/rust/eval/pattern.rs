@@ -11,25 +11,16 @@ use crate::rust::diagnostic::Result;
 use crate::rust::ir::{Arm, Expr, Kind, Label, Local, Operator, Pattern};
 
 impl Machine<'_> {
-    /// What the patterns are matched against. It is read just once, unless they borrow from it.
-    pub(super) fn scrutinee<'a>(
-        &mut self,
-        expr: &Expr,
-        patterns: impl IntoIterator<Item = &'a Pattern>,
-        frame: &Frame,
-    ) -> Flow<Place> {
+    /// What patterns are matched against. It is read just once, unless they borrow from it or a guard may change it.
+    pub(super) fn scrutinee(&mut self, expr: &Expr, in_place: bool, frame: &Frame) -> Flow<Place> {
         let whole = self.span;
-        let place = if patterns.into_iter().any(borrows) {
-            self.place(expr, frame)?
-        } else {
-            Place::of(self.eval(expr, frame)?)
-        };
+        let place = if in_place { self.place(expr, frame)? } else { Place::of(self.eval(expr, frame)?) };
         self.span = whole;
         Ok(place)
     }
 
     pub(super) fn define(&mut self, pattern: &Pattern, value: &Expr, frame: &Frame) -> Flow {
-        let place = self.scrutinee(value, [pattern], frame)?;
+        let place = self.scrutinee(value, borrows(pattern), frame)?;
         self.bind_place(pattern, &place, frame).map(|()| Value::Empty)
     }
 
@@ -169,7 +160,8 @@ impl Machine<'_> {
     }
 
     pub(super) fn match_arms(&mut self, value: &Expr, arms: &[Arm], label: Label, frame: &Frame) -> Flow {
-        let place = self.scrutinee(value, arms.iter().map(|arm| &arm.pattern), frame)?;
+        let in_place = arms.iter().any(|arm| arm.guard.is_some() || borrows(&arm.pattern));
+        let place = self.scrutinee(value, in_place, frame)?;
         self.require_exhaustive(
             &Vec::from_iter(arms.iter().filter(|arm| arm.guard.is_none()).map(|arm| &arm.pattern)),
             frame,
@@ -249,7 +241,7 @@ impl Machine<'_> {
     }
 }
 
-fn borrows(pattern: &Pattern) -> bool {
+pub(super) fn borrows(pattern: &Pattern) -> bool {
     match pattern {
         Pattern::Any | Pattern::Deref(_) => false,
         Pattern::Bind { by_mut, then, .. } => *by_mut || borrows(then),

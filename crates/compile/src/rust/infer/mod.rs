@@ -63,6 +63,10 @@ impl<'p> Infer<'p> {
         Ok(infer)
     }
 
+    pub(super) fn into_assumptions(self) -> Vec<Bound> {
+        self.assumed
+    }
+
     pub(super) fn fresh(&mut self) -> Ty {
         self.new_var(false)
     }

@@ -10,8 +10,10 @@ use crate::rust::ty::{Bound, Head, Ty};
 /// Why a bound holds.
 #[derive(Clone)]
 pub(in crate::rust) enum Evidence {
-    /// The function's own bound with this index.
-    Assumed(usize),
+    /// One of the function's own bounds.
+    Assumed(Bound),
+    /// A bound of an `impl Trait` that a function returns.
+    Promised(Bound),
     Impl(ImplId),
     /// What `derive` would write; tuples, arrays and scalars have the same.
     Structural,
@@ -153,6 +155,11 @@ impl Infer<'_> {
     fn unsatisfied<T>(&self, Obligation { bound, span, .. }: &Obligation) -> Result<T> {
         self.check_size(*span)?;
         let item = self.program.traits.get(bound.of);
+        if self.program.is_library(item.scope) && item.name.to_string().ends_with("Integer") {
+            let message = format!("this is not supported for `{}`", self.show(&bound.args[0]));
+            let help = "use integers here; docs/programs.md lists the part of `std` that is built in";
+            return refuse(*span, message, help);
+        }
         let args = bound.args[1..].iter().map(|arg| self.show(arg));
         let bindings = bound.bindings.iter().filter(|(_, ty)| !self.is_unknown(ty));
         let bindings =
@@ -217,8 +224,14 @@ impl Infer<'_> {
             })
         };
         // As in rustc, the function's own bounds hide every `impl`.
-        let assumed = (0..self.assumed.len()).filter(|&index| self.assumed[index].of == bound.of);
+        let assumed = self.assumed.iter().filter(|assumed| assumed.of == bound.of).cloned();
         let mut candidates = Vec::from_iter(assumed.map(Evidence::Assumed));
+        let mut root = subject.clone();
+        while let Head::Assoc(..) = root.head() {
+            root = self.shallow(&root.arg(0));
+        }
+        let promised = self.program.promises(&root).into_iter().filter(|promise| promise.of == bound.of);
+        candidates.extend(promised.map(Evidence::Promised));
         candidates.retain(|evidence| fits(self, evidence, false));
         if candidates.is_empty() {
             let impls = item.impls.borrow().clone();
@@ -277,7 +290,11 @@ impl Infer<'_> {
         let mut args = Vec::new();
         let provided = match evidence {
             Evidence::Marker => bound.args.clone(),
-            Evidence::Assumed(index) => self.assumed[*index].args.clone(),
+            Evidence::Assumed(assumed) => assumed.args.clone(),
+            Evidence::Promised(promise) => {
+                let others = promise.args[1..].iter().map(|ty| self.normalize_at(ty, span, depth));
+                std::iter::once(promise.args[0].clone()).chain(others).collect()
+            }
             Evidence::Callable => vec![subject.clone(), subject.arg(0)],
             Evidence::Structural => {
                 let parts = match subject.head() {
@@ -320,10 +337,10 @@ impl Infer<'_> {
                     self.normalize_at(&ty.substitute(&args), span, depth)
                 }
                 Evidence::Callable => subject.arg(1),
-                Evidence::Assumed(at)
-                    if let Some((_, ty)) = self.assumed[*at].bindings.iter().find(|b| b.0 == *index) =>
+                Evidence::Assumed(known) | Evidence::Promised(known)
+                    if let Some((_, ty)) = known.bindings.iter().find(|b| b.0 == *index) =>
                 {
-                    self.normalize_at(&ty.clone(), span, depth)
+                    self.normalize_at(ty, span, depth)
                 }
                 _ => Ty::new(Head::Assoc(bound.of, *index), &provided[..]),
             };

@@ -269,6 +269,12 @@ impl char {
     fn is_ascii_whitespace(&self) -> bool { self.is_ascii() && (*self as u8).is_ascii_whitespace() }
     fn to_ascii_lowercase(&self) -> char { if self.is_ascii() { (*self as u8).to_ascii_lowercase() as char } else { *self } }
     fn to_ascii_uppercase(&self) -> char { if self.is_ascii() { (*self as u8).to_ascii_uppercase() as char } else { *self } }
+    fn is_ascii_hexdigit(&self) -> bool { self.is_ascii() && (*self as u8).is_ascii_hexdigit() }
+    fn is_ascii_graphic(&self) -> bool { matches!(self, '!'..='~') }
+    fn is_ascii_control(&self) -> bool { self.is_ascii() && (*self as u8).is_ascii_control() }
+    fn make_ascii_lowercase(&mut self) { *self = self.to_ascii_lowercase() }
+    fn make_ascii_uppercase(&mut self) { *self = self.to_ascii_uppercase() }
+    fn eq_ignore_ascii_case(&self, other: &char) -> bool { self.to_ascii_lowercase() == other.to_ascii_lowercase() }
     fn is_digit(self, radix: u32) -> bool { self.to_digit(radix).is_some() }
     fn to_digit(self, radix: u32) -> Option<u32> {
         assert!(radix >= 2 && radix <= 36, "to_digit: invalid radix -- radix must be in the range 2 to 36 inclusive");

@@ -4,6 +4,10 @@
 // of it, as the body of a `for` does. A `filter` on secrets is then an `if` inside a loop of known length,
 // where pulling items with `next` would make the position itself a secret. An iterator defines either
 // method, and updates its state before it calls `f`.
+//
+// `zip` and `eq` pull an item that they then drop, unless `std` trusts both lengths. That item may be one that
+// panics, or that a later loop needs. So `__left`, `__has_random_access` and `__will_fold` follow the choices of
+// `std`: its `TrustedLen`, its `TrustedRandomAccess`, and the adapters that pass `fold` on.
 
 /// `for item in source { .. }`.
 fn for_loop<S: IntoIterator>(source: S, body: fn(S::Item)) { source.into_iter().__each(body) }
@@ -32,27 +36,34 @@ trait Iterator {
     }
     /// Skips items at once, if it can.
     fn __leap(&mut self, count: usize) -> bool { false }
+    /// The number of items to come, or `usize::MAX` for no end.
+    fn __left(&self) -> Option<usize> { None }
+    fn __has_random_access(&self) -> bool { false }
+    fn __will_fold(&mut self) {}
+    /// Only a program's own iterators have one.
+    fn size_hint(&self) -> (usize, Option<usize>);
 
     fn by_ref(&mut self) -> &mut Self { self }
-    fn map<B, F: FnMut(Self::Item) -> B>(self, f: F) -> Map<Self, F> { Map { inner: self, f } }
+    fn map<B, F: FnMut(Self::Item) -> B>(self, f: F) -> Map<Self, F> { Map { inner: self, f, is_trusted: true } }
     fn copied<T>(self) -> Map<Self, fn(&T) -> T> where Self: Iterator<Item = &T> { self.map(|item| *item) }
     fn cloned<T: Clone>(self) -> Map<Self, fn(&T) -> T> where Self: Iterator<Item = &T> { self.map(T::clone) }
     fn inspect<F: FnMut(&Self::Item)>(self, mut f: F) -> Map<Self, fn(Self::Item) -> Self::Item> {
-        self.map(move |item| {
+        let inspect = move |item| {
             f(&item);
             item
-        })
+        };
+        Map { inner: self, f: inspect, is_trusted: false }
     }
     fn filter<F: FnMut(&Self::Item) -> bool>(self, f: F) -> Filter<Self, F> { Filter { inner: self, f } }
-    fn filter_map<B, F: FnMut(Self::Item) -> Option<B>>(self, f: F) -> Flatten<Map<Self, F>, Once<B>> { self.flat_map(f) }
-    fn flat_map<U: IntoIterator, F: FnMut(Self::Item) -> U>(self, f: F) -> Flatten<Map<Self, F>, U::IntoIter> {
+    fn filter_map<B, F: FnMut(Self::Item) -> Option<B>>(self, f: F) -> Flatten<Map<Self, F>, Once<B>> {
         Flatten { inner: self.map(f), front: None, back: None }
     }
-    fn flatten(self) -> Flatten<Self, <Self::Item as IntoIterator>::IntoIter> where Self::Item: IntoIterator {
-        Flatten { inner: self, front: None, back: None }
+    fn flat_map<U: IntoIterator, F: FnMut(Self::Item) -> U>(self, f: F) -> Flatten<Fuse<Map<Self, F>>, U::IntoIter> { self.map(f).flatten() }
+    fn flatten(self) -> Flatten<Fuse<Self>, <Self::Item as IntoIterator>::IntoIter> where Self::Item: IntoIterator {
+        Flatten { inner: self.fuse(), front: None, back: None }
     }
     fn enumerate(self) -> Enumerate<Self> { Enumerate { inner: self, seen: 0 } }
-    fn zip<U: IntoIterator>(self, other: U) -> Zip<Self, U::IntoIter> { Zip(self, other.into_iter()) }
+    fn zip<U: IntoIterator>(self, other: U) -> Zip<Self, U::IntoIter> { Zip { first: self, second: other.into_iter(), folds: false } }
     fn chain<U: IntoIterator<Item = Self::Item>>(self, other: U) -> Chain<Self, U::IntoIter> { Chain(self.fuse(), other.into_iter()) }
     fn fuse(self) -> Fuse<Self> { Fuse { inner: self, done: false } }
     fn rev(self) -> Rev<Self> where Self: DoubleEndedIterator { Rev(self) }
@@ -63,9 +74,7 @@ trait Iterator {
         StepBy { inner: self, seen: 0, step }
     }
     fn map_while<B, F: FnMut(Self::Item) -> Option<B>>(self, f: F) -> MapWhile<Self, F> { MapWhile { inner: self, f } }
-    fn take_while<F: FnMut(&Self::Item) -> bool>(self, mut f: F) -> Fuse<MapWhile<Self, fn(Self::Item) -> Option<Self::Item>>> {
-        self.map_while(move |item| f(&item).then_some(item)).fuse()
-    }
+    fn take_while<F: FnMut(&Self::Item) -> bool>(self, f: F) -> TakeWhile<Self, F> { TakeWhile { inner: self, f, done: false } }
     fn skip_while<F: FnMut(&Self::Item) -> bool>(self, mut f: F) -> Filter<Self, fn(&Self::Item) -> bool> {
         let mut started = false;
         self.filter(move |item| {
@@ -76,11 +85,15 @@ trait Iterator {
     fn scan<S, B, F: FnMut(&mut S, Self::Item) -> Option<B>>(self, mut state: S, mut f: F) -> MapWhile<Self, fn(Self::Item) -> Option<B>> {
         self.map_while(move |item| f(&mut state, item))
     }
-    fn cycle(self) -> Cycle<Self> { Cycle { first: self, inner: self } }
+    fn cycle(self) -> Cycle<Self> where Self: Clone { Cycle { first: self.clone(), inner: self } }
     fn peekable(self) -> Peekable<Self> { Peekable { inner: self, peeked: None } }
 
-    fn for_each<F: FnMut(Self::Item)>(mut self, f: F) { self.__each(f) }
-    fn fold<B, F: FnMut(B, Self::Item) -> B>(self, mut total: B, mut f: F) -> B {
+    fn for_each<F: FnMut(Self::Item)>(mut self, f: F) {
+        self.__will_fold();
+        self.__each(f)
+    }
+    fn fold<B, F: FnMut(B, Self::Item) -> B>(mut self, mut total: B, mut f: F) -> B {
+        self.__will_fold();
         for item in self {
             total = f(total, item);
         }
@@ -141,8 +154,11 @@ trait Iterator {
     }
     fn eq<U: IntoIterator>(self, other: U) -> bool where Self::Item: PartialEq<U::Item> {
         let mut other = other.into_iter();
+        if self.__left().zip(other.__left()).is_some_and(|(own, others)| own != others) {
+            return false;
+        }
         for item in self {
-            if other.next().is_none_or(|second| item != second) {
+            if !other.next().is_some_and(|second| item == second) {
                 return false;
             }
         }
@@ -168,13 +184,18 @@ trait DoubleEndedIterator: Iterator {
 }
 
 trait ExactSizeIterator: Iterator {
-    fn len(&self) -> usize;
+    fn len(&self) -> usize {
+        let (least, most) = self.size_hint();
+        assert!(most == Some(least), "`size_hint` is not exact");
+        least
+    }
 }
 
 impl<I: Iterator> Iterator for &mut I {
     type Item = I::Item;
     fn next(&mut self) -> Option<I::Item> { I::next(*self) }
     fn __each<F: FnMut(I::Item)>(&mut self, f: F) { I::__each(*self, f) }
+    fn __left(&self) -> Option<usize> { I::__left(*self) }
 }
 impl<I: DoubleEndedIterator> DoubleEndedIterator for &mut I {
     fn __each_back<F: FnMut(I::Item)>(&mut self, f: F) { I::__each_back(*self, f) }
@@ -188,3 +209,10 @@ impl<T: Integer> Sum<T> for T { fn sum<I: Iterator<Item = T>>(items: I) -> T { i
 impl<T: Integer> Sum<&T> for T { fn sum<I: Iterator<Item = &T>>(items: I) -> T { items.copied().sum() } }
 impl<T: Integer> Product<T> for T { fn product<I: Iterator<Item = T>>(items: I) -> T { items.fold(1, T::wrapping_mul) } }
 impl<T: Integer> Product<&T> for T { fn product<I: Iterator<Item = &T>>(items: I) -> T { items.copied().product() } }
+impl<T, S: Sum<T>> Sum<Option<T>> for Option<S> {
+    fn sum<I: Iterator<Item = Option<T>>>(items: I) -> Self {
+        let mut is_whole = true;
+        let sum = items.map_while(|item| { is_whole = item.is_some(); item }).sum();
+        is_whole.then_some(sum)
+    }
+}

@@ -49,6 +49,10 @@ impl<T> Option<&T> {
     fn cloned(self) -> Option<T> where T: Clone { self.map(T::clone) }
 }
 
+impl<T> Option<&mut T> {
+    fn copied(self) -> Option<T> { self.map(|x| *x) }
+}
+
 impl<T> Option<Option<T>> {
     fn flatten(self) -> Option<T> { self? }
 }
@@ -66,6 +70,9 @@ impl<T> IntoIterator for &Option<T> {
     type IntoIter = Once<&T>;
     fn into_iter(self) -> Once<&T> { self.iter() }
 }
+
+impl<T> IntoIterator for &mut Option<T> { type Item = &mut T; type IntoIter = Once<&mut T>; fn into_iter(self) -> Once<&mut T> { self.iter_mut() } }
+impl<T, E> IntoIterator for Result<T, E> { type Item = T; type IntoIter = Once<T>; fn into_iter(self) -> Once<T> { Once(self.ok()) } }
 
 impl<T, E> Result<T, E> {
     fn is_ok(&self) -> bool { matches!(self, Ok(_)) }

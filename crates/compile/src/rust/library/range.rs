@@ -49,7 +49,16 @@ impl<T: Integer> Iterator for Range<T> {
         }
         true
     }
+    fn nth(&mut self, index: usize) -> Option<T> {
+        self.start = self.start.min(self.end);
+        self.__leap(index);
+        self.next()
+    }
+    fn __left(&self) -> Option<usize> { Some(if self.start < self.end { distance(self.start, self.end) } else { 0 }) }
+    fn __has_random_access(&self) -> bool { T::BITS <= 64 }
 }
+
+fn distance<T: Integer>(start: T, end: T) -> usize { usize::try_from(end.abs_diff(start)).unwrap_or(usize::MAX) }
 
 impl<T: Integer> DoubleEndedIterator for Range<T> {
     fn __each_back<F: FnMut(T)>(&mut self, mut f: F) {
@@ -81,6 +90,7 @@ impl<T: Integer> Iterator for RangeInclusive<T> {
             f(item);
         }
     }
+    fn __left(&self) -> Option<usize> { Some(if self.is_empty() { 0 } else { distance(self.start, self.end).saturating_add(1) }) }
 }
 
 impl<T: Integer> DoubleEndedIterator for RangeInclusive<T> {
@@ -101,6 +111,7 @@ impl<T: Integer> ExactSizeIterator for RangeInclusive<T> {
 impl<T: Integer> Iterator for RangeFrom<T> {
     type Item = T;
     fn next(&mut self) -> Option<T> { Some(replace(&mut self.start, self.start + 1)) }
+    fn __left(&self) -> Option<usize> { Some(usize::MAX) }
 }
 
 /// What `slice[range]` passes to the evaluator: the start, the end, and whether there is an end.

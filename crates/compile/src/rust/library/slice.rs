@@ -30,12 +30,17 @@ impl<T> [T] {
     fn chunks_exact_mut(&mut self, size: usize) -> Indexed<&mut [T]> { Indexed { back: self.len() / size.max(1), ..self.chunks_mut(size) } }
 
     fn contains(&self, wanted: &T) -> bool where T: PartialEq { self.iter().any(|item| *item == *wanted) }
-    fn starts_with(&self, start: &[T]) -> bool where T: PartialEq { start.len() <= self.len() && self[..start.len()] == *start }
-    fn ends_with(&self, end: &[T]) -> bool where T: PartialEq { end.len() <= self.len() && self[self.len() - end.len()..] == *end }
+    fn starts_with(&self, start: &[T]) -> bool where T: PartialEq { start.len() <= self.len() && *start == self[..start.len()] }
+    fn ends_with(&self, end: &[T]) -> bool where T: PartialEq { end.len() <= self.len() && *end == self[self.len() - end.len()..] }
     fn is_sorted(&self) -> bool where T: PartialOrd { self.iter().is_sorted() }
 
     fn swap(&mut self, a: usize, b: usize) { (self[a], self[b]) = (self[b], self[a]) }
-    fn fill(&mut self, value: T) where T: Clone { self.fill_with(|| value.clone()) }
+    fn fill(&mut self, value: T) where T: Clone {
+        if let [rest @ .., last] = self {
+            rest.iter_mut().for_each(|item| item.clone_from(&value));
+            *last = value;
+        }
+    }
     fn fill_with<F: FnMut() -> T>(&mut self, mut f: F) { self.iter_mut().for_each(|item| *item = f()) }
     fn copy_from_slice(&mut self, source: &[T]) {
         assert!(self.len() == source.len(), "source slice length does not match destination slice length");
@@ -81,6 +86,14 @@ impl<T> [T] {
     }
     fn sort_by<F: FnMut(&T, &T) -> Ordering>(&mut self, mut f: F) { sort_stably(self, |a, b| f(a, b).is_lt()) }
     fn sort_by_key<K: Ord, F: FnMut(&T) -> K>(&mut self, mut f: F) { sort_stably(self, |a, b| f(a) < f(b)) }
+    fn sort_by_cached_key<K: Ord, F: FnMut(&T) -> K>(&mut self, mut f: F) {
+        if self.len() > 1 {
+            let mut keyed = uninitialized::<(K, T)>(self.len());
+            self.iter().enumerate().for_each(|(index, item)| keyed[index] = (f(item), *item));
+            sort_stably(&mut keyed, |a, b| a.0 < b.0);
+            self.iter_mut().enumerate().for_each(|(index, item)| *item = keyed[index].1);
+        }
+    }
     fn sort_unstable(&mut self) where T: Ord { self.sort() }
     fn sort_unstable_by<F: FnMut(&T, &T) -> Ordering>(&mut self, f: F) { self.sort_by(f) }
     fn sort_unstable_by_key<K: Ord, F: FnMut(&T) -> K>(&mut self, f: F) { self.sort_by_key(f) }
@@ -229,12 +242,16 @@ impl<T: PartialEq, const N: usize> PartialEq<[T]> for [T; N] { fn eq(&self, othe
 impl<T: PartialEq, const N: usize> PartialEq<&[T]> for [T; N] { fn eq(&self, other: &&[T]) -> bool { self[..] == **other } }
 impl<T: PartialEq, const N: usize> PartialEq<[T; N]> for [T] { fn eq(&self, other: &[T; N]) -> bool { *self == other[..] } }
 impl<T: PartialEq, const N: usize> PartialEq<[T; N]> for &[T] { fn eq(&self, other: &[T; N]) -> bool { **self == other[..] } }
+impl<T: PartialEq, const N: usize> PartialEq<[T; N]> for &mut [T] { fn eq(&self, other: &[T; N]) -> bool { **self == other[..] } }
+
+impl<T> Default for &[T] { fn default() -> Self { &[] } }
+impl Default for &str { fn default() -> Self { "" } }
 
 impl str {
     fn as_bytes(&self) -> &[u8] { reinterpret(self) }
     fn len(&self) -> usize { self.as_bytes().len() }
     fn is_empty(&self) -> bool { self.len() == 0 }
-    fn chars(&self) -> impl DoubleEndedIterator<Item = char> {
+    fn chars(&self) -> impl DoubleEndedIterator<Item = char> + Clone {
         let bytes = self.as_bytes();
         (0..bytes.len()).filter(|&at| bytes[at] >> 6 != 0b10).map(|at| {
             let length = bytes[at].leading_ones() as usize;
@@ -247,13 +264,13 @@ impl str {
 
 /// The items at the positions `front..back` of anything that has `length` of them.
 #[derive(Clone)]
-struct Indexed<T> { item: fn(usize) -> T, front: usize, back: usize, length: usize }
+struct Indexed<T> { item: fn(usize) -> T, front: usize, back: usize, length: usize, has_random_access: bool }
 
 type Iter<T> = Indexed<&T>;
 type IterMut<T> = Indexed<&mut T>;
 type ArrayIter<T, const N: usize> = Indexed<T>;
 
-fn indexed<T>(length: usize, item: fn(usize) -> T) -> Indexed<T> { Indexed { item, front: 0, back: length, length } }
+fn indexed<T>(length: usize, item: fn(usize) -> T) -> Indexed<T> { Indexed { item, front: 0, back: length, length, has_random_access: true } }
 
 impl<T> Iterator for Indexed<T> {
     type Item = T;
@@ -272,6 +289,8 @@ impl<T> Iterator for Indexed<T> {
             index += 1;
         }
     }
+    fn __left(&self) -> Option<usize> { Some(self.len()) }
+    fn __has_random_access(&self) -> bool { self.has_random_access }
 }
 
 impl<T> DoubleEndedIterator for Indexed<T> {
@@ -293,7 +312,7 @@ impl<T> ExactSizeIterator for Indexed<T> { fn len(&self) -> usize { self.back - 
 impl<T, const N: usize> IntoIterator for [T; N] {
     type Item = T;
     type IntoIter = Indexed<T>;
-    fn into_iter(self) -> Indexed<T> { indexed(N, |index| self[index]) }
+    fn into_iter(self) -> Indexed<T> { Indexed { has_random_access: false, ..indexed(N, |index| self[index]) } }
 }
 impl<T, const N: usize> IntoIterator for &[T; N] { type Item = &T; type IntoIter = Iter<T>; fn into_iter(self) -> Iter<T> { self.iter() } }
 impl<T> IntoIterator for &[T] { type Item = &T; type IntoIter = Iter<T>; fn into_iter(self) -> Iter<T> { self.iter() } }

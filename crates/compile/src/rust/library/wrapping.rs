@@ -9,3 +9,7 @@ impl<T: Integer> Not for Wrapping<T> { type Output = Self; fn not(self) -> Self 
 impl<T: Integer> Sum for Wrapping<T> {
     fn sum<I: Iterator<Item = Self>>(items: I) -> Self { items.fold(Wrapping(0), |total, item| total + item) }
 }
+impl<T: Integer> Sum<&Wrapping<T>> for Wrapping<T> { fn sum<I: Iterator<Item = &Self>>(items: I) -> Self { items.copied().sum() } }
+impl<T: Integer> Product for Wrapping<T> {
+    fn product<I: Iterator<Item = Self>>(items: I) -> Self { items.fold(Wrapping(1), |total, item| total * item) }
+}

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Fields, Ident, ImplItem, Item, Token, TraitItem, UseTree, Visibility};
 
-use super::names::{Import, Scope};
+use super::names::{Import, Reach, Scope};
 use super::{
     Adt, Alias, Def, Function, FunctionId, Impl, Lazy, Namespace, Owner, Program, ScopeId, Shape, Source,
     Trait, Variant, name_of,
@@ -22,6 +22,7 @@ impl Program {
             Scope { around: Some(around), module: outer.module, root: outer.root, ..Scope::default() };
         let scope = self.scopes.push(inner);
         self.declare(items, scope)?;
+        self.check_globs(scope)?;
         self.file_impls();
         Ok(scope)
     }
@@ -121,7 +122,7 @@ impl Program {
                 self.declare(items, module)
             }
             Item::Use(item) => {
-                self.import(scope, &item.tree, Vec::new(), is_public(&item.vis));
+                self.import(scope, &item.tree, Vec::new(), self.reach(scope, &item.vis));
                 Ok(())
             }
             Item::Trait(item) => self.declare_trait(item, scope),
@@ -157,21 +158,21 @@ impl Program {
         visibility: &Visibility,
         def: Def,
     ) -> Result<()> {
-        let public = is_public(visibility);
-        match self.scopes.get(scope).items.borrow_mut().insert((space, name_of(name)), (def, public)) {
+        let reach = self.reach(scope, visibility);
+        match self.scopes.get(scope).items.borrow_mut().insert((space, name_of(name)), (def, reach)) {
             Some(_) => invalid(name.span(), format!("the name `{name}` is defined multiple times")),
             None => Ok(()),
         }
     }
 
-    fn import(&self, scope: ScopeId, tree: &UseTree, mut path: Vec<Ident>, public: bool) {
+    fn import(&self, scope: ScopeId, tree: &UseTree, mut path: Vec<Ident>, reach: Reach) {
         let (last, alias) = match tree {
             UseTree::Path(tree) => {
                 path.push(tree.ident.clone());
-                return self.import(scope, &tree.tree, path, public);
+                return self.import(scope, &tree.tree, path, reach);
             }
             UseTree::Group(group) => {
-                return group.items.iter().for_each(|tree| self.import(scope, tree, path.clone(), public));
+                return group.items.iter().for_each(|tree| self.import(scope, tree, path.clone(), reach));
             }
             UseTree::Name(tree) => (Some(&tree.ident), None),
             UseTree::Rename(tree) => (Some(&tree.ident), Some(name_of(&tree.rename))),
@@ -179,13 +180,7 @@ impl Program {
         };
         path.extend(last.filter(|last| *last != "self").cloned());
         if let Some(name) = alias.or_else(|| path.last().map(name_of)) {
-            self.scopes
-                .get(scope)
-                .imports
-                .borrow_mut()
-                .entry(name)
-                .or_default()
-                .push(Import { path, public });
+            self.scopes.get(scope).imports.borrow_mut().entry(name).or_default().push(Import { path, reach });
         }
     }
 
@@ -205,6 +200,7 @@ impl Program {
             scope,
             source,
             public: matches!(visibility, Visibility::Public(_)),
+            reach: self.reach(scope, visibility),
             intrinsic: self.is_library(scope) && marked(attributes, "intrinsic"),
             signature: Lazy::default(),
             body: Lazy::default(),
@@ -346,10 +342,6 @@ fn variant(
         syntax: fields.into_iter().map(|field| field.ty).collect(),
         types: Lazy::default(),
     }
-}
-
-fn is_public(visibility: &Visibility) -> bool {
-    !matches!(visibility, Visibility::Inherited)
 }
 
 fn marked(attributes: &[Attribute], name: &str) -> bool {

@@ -2,9 +2,10 @@
 
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
-use syn::{FnArg, GenericParam, ReturnType, TypeImplTrait, TypeParamBound, WherePredicate};
+use syn::{FnArg, GenericParam, TypeImplTrait, TypeParamBound, WherePredicate};
 
-use super::{Function, Lowerer, Program, ScopeId, Signature, Source, name_of};
+use super::opaque::Returned;
+use super::{FunctionId, Lowerer, Program, ScopeId, Signature, Source, name_of};
 use crate::rust::diagnostic::{Result, refuse};
 use crate::rust::ty::{Bound, Head, Ty};
 
@@ -26,6 +27,12 @@ pub(in crate::rust) struct Param {
     /// The type of a const parameter.
     pub(in crate::rust) constant: Option<Ty>,
     pub(super) default: Option<Ty>,
+}
+
+impl Param {
+    pub(super) fn anonymous(ty: &TypeImplTrait) -> Self {
+        Self { name: anonymous_name(ty), constant: None, default: None }
+    }
 }
 
 impl Generics {
@@ -106,7 +113,7 @@ impl Generics {
     }
 }
 
-/// The name of the parameter that an `impl Trait` argument stands for.
+/// The name of the parameter that an `impl Trait` stands for.
 pub(super) fn anonymous_name(ty: &TypeImplTrait) -> String {
     let start = ty.impl_token.span.start();
     format!("impl at {}:{}", start.line, start.column + 1)
@@ -123,15 +130,16 @@ impl<'a> Visit<'a> for ImplTraits<'a> {
 }
 
 impl Signature {
-    pub(super) fn of(program: &Program, function: &Function) -> Result<Self> {
+    pub(super) fn of(program: &Program, id: FunctionId) -> Result<Self> {
+        let function = program.functions.get(id);
         let scope = function.scope;
         let mut generics = Generics::clone(&*program.owner_generics(function.owner)?);
         generics.inherited = generics.params.len();
         let syntax = match &function.source {
             Source::Function(syntax, _) => syntax,
             Source::Constant(ty, _) => {
-                let output = Some(Lowerer::new(program, scope, &generics).ty(ty)?);
-                return Ok(Self { generics, inputs: Vec::new(), output });
+                let output = Lowerer::new(program, scope, &generics).ty(ty)?;
+                return Ok(Self { generics, inputs: Vec::new(), returned: Returned::plain(&output), output });
             }
             Source::Unsupported(what, help) => {
                 return refuse(function.name.span(), format!("{what} is not supported in a circuit"), *help);
@@ -145,9 +153,7 @@ impl Signature {
         opaque.visit_return_type(&syntax.output);
 
         generics = generics.with_params(program, scope, &syntax.generics)?;
-        let params =
-            anonymous.0.iter().map(|ty| Param { name: anonymous_name(ty), constant: None, default: None });
-        generics.params.extend(params);
+        generics.params.extend(anonymous.0.iter().map(|ty| Param::anonymous(ty)));
         generics = generics.with_bounds(program, scope, &syntax.generics, &anonymous.0)?;
 
         let mut lowerer = Lowerer::new(program, scope, &generics);
@@ -156,10 +162,7 @@ impl Signature {
             FnArg::Typed(typed) => lowerer.ty(&typed.ty),
         });
         let inputs = inputs.collect::<Result<_>>()?;
-        let output = match &syntax.output {
-            ReturnType::Default => Some(Ty::unit()),
-            ReturnType::Type(_, ty) => opaque.0.is_empty().then(|| lowerer.ty(ty)).transpose()?,
-        };
-        Ok(Self { generics, inputs, output })
+        let (returned, output) = Returned::of(program, id, &generics, &syntax.output, &opaque.0)?;
+        Ok(Self { generics, inputs, output, returned })
     }
 }

@@ -7,7 +7,8 @@ use std::rc::Rc;
 use syn::Ident;
 use syn::spanned::Spanned;
 
-use super::{AdtId, FunctionId, Generics, ImplId, Lazy, Lowerer, Program, ScopeId, TraitId, name_of};
+use super::opaque::Returned;
+use super::{AdtId, FunctionId, Generics, ImplId, Lazy, Lowerer, Program, Reach, ScopeId, TraitId, name_of};
 use crate::rust::diagnostic::{Result, invalid};
 use crate::rust::ir::Body;
 use crate::rust::ty::{Bound, Head, IntTy, Ty};
@@ -21,7 +22,7 @@ pub(in crate::rust) struct Adt {
     pub(in crate::rust) derives: Vec<String>,
     /// Each variant's position, if it is an enum.
     pub(super) positions: HashMap<String, usize>,
-    pub(super) repr: IntTy,
+    pub(in crate::rust) repr: IntTy,
     pub(in crate::rust) scope: ScopeId,
     pub(super) syntax: syn::Generics,
     pub(super) generics: Lazy<Generics>,
@@ -101,6 +102,7 @@ pub(in crate::rust) struct Function {
     pub(in crate::rust) scope: ScopeId,
     pub(in crate::rust) source: Source,
     pub(in crate::rust) public: bool,
+    pub(super) reach: Reach,
     /// The evaluator supplies the body.
     pub(in crate::rust) intrinsic: bool,
     pub(super) signature: Lazy<Signature>,
@@ -120,8 +122,9 @@ impl Function {
 pub(in crate::rust) struct Signature {
     pub(in crate::rust) generics: Generics,
     pub(in crate::rust) inputs: Vec<Ty>,
-    /// None for `impl Trait`, where the body decides.
-    pub(in crate::rust) output: Option<Ty>,
+    /// The result as callers see it, and as the body does.
+    pub(in crate::rust) output: Ty,
+    pub(in crate::rust) returned: Returned,
 }
 
 impl Program {
@@ -251,6 +254,13 @@ impl Program {
         })
     }
 
+    /// An `impl` block's type and the number of its parameters, even if its bounds are not supported.
+    pub(in crate::rust) fn impl_subject(&self, id: ImplId) -> Result<(Ty, usize)> {
+        let block = self.impls.get(id);
+        let generics = Generics::default().with_params(self, block.scope, &block.syntax.generics)?;
+        Ok((Lowerer::new(self, block.scope, &generics).ty(&block.syntax.self_ty)?, generics.params.len()))
+    }
+
     /// The associated type with this index, as an `impl` block defines it.
     pub(in crate::rust) fn impl_type(&self, id: ImplId, of: TraitId, index: usize) -> Result<Rc<Ty>> {
         let (block, name) = (self.impls.get(id), name_of(&self.traits.get(of).types[index].ident));
@@ -271,18 +281,11 @@ impl Program {
 
     pub(in crate::rust) fn signature(&self, id: FunctionId) -> Result<Rc<Signature>> {
         let function = self.functions.get(id);
-        function.signature.get(self, function.name.span(), || Signature::of(self, &function))
+        function.signature.get(self, function.name.span(), || Signature::of(self, id))
     }
 
     pub(in crate::rust) fn body(&self, id: FunctionId) -> Result<Rc<Body>> {
         let function = self.functions.get(id);
         function.body.get(self, function.name.span(), || check::function(self, id))
-    }
-
-    pub(in crate::rust) fn output(&self, id: FunctionId) -> Result<Ty> {
-        match &self.signature(id)?.output {
-            Some(output) => Ok(output.clone()),
-            None => Ok(self.body(id)?.output.clone()),
-        }
     }
 }

@@ -54,14 +54,7 @@ impl<'a, 'p> Lowerer<'a, 'p> {
             Type::Path(path) => self.path(path.qself.as_ref(), &path.path)?,
             Type::ImplTrait(ty) => match self.generics.position(&anonymous_name(ty)) {
                 Some(index) => Head::Param(index).into(),
-                None => {
-                    let hidden = self.unknown(ty.impl_token.span)?;
-                    let bounds = self.bounds(&hidden, &ty.bounds)?;
-                    if let Some(infer) = &mut self.infer {
-                        bounds.iter().for_each(|bound| infer.require(bound, ty.impl_token.span));
-                    }
-                    hidden
-                }
+                None => return invalid(ty.impl_token.span, "`impl Trait` is not allowed here"),
             },
             Type::TraitObject(object) => match self.bounds(&Ty::unit(), &object.bounds)?.first() {
                 Some(call) if call.of == self.program.library_trait("Fn") && call.bindings.len() == 1 => {

@@ -5,18 +5,21 @@ mod generics;
 mod items;
 mod lower;
 mod names;
+mod opaque;
+mod stray;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
 use proc_macro2::Span;
+use unicode_normalization::UnicodeNormalization;
 
 pub(super) use generics::Generics;
 pub(super) use items::{Adt, Alias, Function, Impl, Owner, Shape, Signature, Source, Trait, Variant};
 pub(super) use lower::{Lowerer, in_expression};
-use names::Scope;
 pub(super) use names::{Def, Namespace};
+use names::{Reach, Scope};
 
 use super::diagnostic::{Result, invalid, refuse};
 use super::eval::Instances;
@@ -56,6 +59,7 @@ impl Program {
     const LIBRARY: ScopeId = 0;
 
     pub(super) fn new(file: syn::File) -> Result<Self> {
+        stray::check(&file)?;
         let mut program = Self::default();
         program.scopes.push(Scope::root(Self::LIBRARY));
         program.root = program.scopes.push(Scope::root(Self::LIBRARY + 1));
@@ -108,6 +112,7 @@ impl Program {
             Head::Fn => format!("fn{}", args.join(" -> ").replace(",)", ")")),
             Head::Const(value) => value.to_string(),
             Head::Assoc(id, index) => format!("{}::{}", args[0], self.traits.get(id).types[index].ident),
+            Head::Opaque(id, _) => format!("impl .. of {}", self.functions.get(id).name),
             head @ (Head::Param(_) | Head::Var(_)) => unknown(head),
         }
     }
@@ -178,7 +183,8 @@ impl<T> Lazy<T> {
     }
 }
 
-/// An identifier without its `r#`.
+/// An identifier as rustc compares it: without its `r#`, and in normal form C.
 pub(super) fn name_of(ident: &syn::Ident) -> String {
-    syn::ext::IdentExt::unraw(ident).to_string()
+    let name = syn::ext::IdentExt::unraw(ident).to_string();
+    if name.is_ascii() { name } else { name.nfc().collect() }
 }

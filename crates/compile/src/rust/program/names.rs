@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use proc_macro2::Span;
-use syn::Ident;
+use syn::{Ident, Visibility};
 
 use super::{AdtId, Alias, FunctionId, Program, ScopeId, TraitId, name_of};
-use crate::rust::diagnostic::{Refusal, refusal};
+use crate::rust::diagnostic::{Refusal, Result, refusal};
 use crate::rust::ty::{Head, IntTy, Ty};
 
 /// What a name stands for.
@@ -21,7 +21,13 @@ pub(in crate::rust) enum Def {
     Alias(Rc<Alias>),
     Primitive(Ty),
     Function(FunctionId),
+    /// An import of something that we cannot see. It hides other things of its name.
+    Unknown,
 }
+
+/// The module inside which something may be named, or `None` for everywhere. Of two that both hold a scope, the
+/// wider is the lesser.
+pub(super) type Reach = Option<ScopeId>;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(in crate::rust) enum Namespace {
@@ -37,8 +43,7 @@ pub(super) struct Scope {
     pub(super) parent: Option<ScopeId>,
     pub(super) module: ScopeId,
     pub(super) root: ScopeId,
-    /// Each item, and whether it is `pub`.
-    pub(super) items: RefCell<HashMap<(Namespace, String), (Def, bool)>>,
+    pub(super) items: RefCell<HashMap<(Namespace, String), (Def, Reach)>>,
     /// Imports are resolved on use, so those that only `main` needs do no harm. A glob's name is `*`.
     pub(super) imports: RefCell<HashMap<String, Vec<Import>>>,
 }
@@ -46,7 +51,7 @@ pub(super) struct Scope {
 #[derive(Clone)]
 pub(super) struct Import {
     pub(super) path: Vec<Ident>,
-    pub(super) public: bool,
+    pub(super) reach: Reach,
 }
 
 impl Scope {
@@ -58,8 +63,8 @@ impl Scope {
 /// One look-up. Imports may form cycles, so it asks each question once: an open one has no answer.
 struct Search<'p> {
     program: &'p Program,
-    /// By scope, name, and whether private imports count.
-    answers: HashMap<(ScopeId, Namespace, String, bool), Option<Def>>,
+    /// By scope, name, and the narrowest reach that the viewer is within.
+    answers: HashMap<(ScopeId, Namespace, String, Reach), Option<Def>>,
     depth: usize,
     /// Whether a question was given up that a later answer might have helped.
     is_doubtful: bool,
@@ -72,7 +77,7 @@ impl Search<'_> {
     fn settle<T>(mut self, ask: impl Fn(&mut Self) -> T) -> T {
         loop {
             let (known, outcome) = (self.answers.len(), ask(&mut self));
-            self.answers.retain(|_, answer| answer.is_some());
+            self.answers.retain(|_, answer| answer.as_ref().is_some_and(Def::is_known));
             if !std::mem::take(&mut self.is_doubtful) || self.answers.len() == known {
                 return outcome;
             }
@@ -82,33 +87,40 @@ impl Search<'_> {
     /// What `scope` declares or imports under this name, as far as code in `viewer` may see it.
     fn member(&mut self, scope: ScopeId, space: Namespace, name: &str, viewer: ScopeId) -> Option<Def> {
         let here = self.program.scopes.get(scope);
-        let sees_private = self.program.is_inside(viewer, here.module);
-        if let Some((def, public)) = here.items.borrow().get(&(space, name.to_owned())) {
-            return (*public || sees_private).then(|| def.clone());
+        let shared = self.program.shared_module(viewer, scope);
+        if let Some((def, reach)) = here.items.borrow().get(&(space, name.to_owned())) {
+            return (*reach <= shared).then(|| def.clone());
         }
         let imports = here.imports.borrow();
         if !self.program.spend(8) || !imports.contains_key(name) && !imports.contains_key("*") {
             return None;
         }
-        let question = (scope, space, name.to_owned(), sees_private);
+        let question = (scope, space, name.to_owned(), shared);
         if self.answers.contains_key(&question) || self.depth > Self::MAX_IMPORTS_IN_A_CHAIN {
             let answer = self.answers.get(&question).cloned().flatten();
-            self.is_doubtful |= answer.is_none();
+            self.is_doubtful |= !answer.as_ref().is_some_and(Def::is_known);
             return answer;
         }
         self.answers.insert(question.clone(), None);
         self.depth += 1;
-        let visible =
-            |name| imports.get(name).into_iter().flatten().filter(|import| import.public || sees_private);
-        let found = visible(name).find_map(|import| self.whole(scope, &import.path, space)).or_else(|| {
-            visible("*").find_map(|glob| {
+        let visible = |name| imports.get(name).into_iter().flatten().filter(|import| import.reach <= shared);
+        let named = best(visible(name).filter_map(|import| self.imported(scope, &import.path, space)));
+        // A glob passes on only what both it and the viewer may see.
+        let found = named.or_else(|| {
+            best(visible("*").filter_map(|glob| {
                 let parent = self.whole(scope, &glob.path, Namespace::Type)?;
-                self.child(&parent, space, name, scope)
-            })
+                self.child(&parent, space, name, shared.unwrap_or(scope))
+            }))
         });
         self.depth -= 1;
         self.answers.insert(question, found.clone());
         found
+    }
+
+    fn imported(&mut self, scope: ScopeId, path: &[Ident], space: Namespace) -> Option<Def> {
+        let other = if space == Namespace::Type { Namespace::Value } else { Namespace::Type };
+        let mut known = |space| self.whole(scope, path, space).filter(Def::is_known);
+        known(space).or_else(|| known(other).is_none().then_some(Def::Unknown))
     }
 
     fn child(&mut self, parent: &Def, space: Namespace, name: &str, viewer: ScopeId) -> Option<Def> {
@@ -130,6 +142,8 @@ impl Search<'_> {
         }
         let mut around = self.program.enclosing(scope);
         let found = around.find_map(|id| self.member(id, space, name, scope));
+        // `use std::char` names a module, which hides no type.
+        let found = found.filter(|def| def.is_known() || primitive(name).is_none());
         found.or_else(|| match (name, space) {
             ("std" | "core", Namespace::Type) => {
                 self.member(Program::LIBRARY, space, "std", Program::LIBRARY)
@@ -158,6 +172,18 @@ impl Search<'_> {
     }
 }
 
+impl Def {
+    fn is_known(&self) -> bool {
+        !matches!(self, Self::Unknown)
+    }
+}
+
+/// The first that is known, or else an unknown one.
+fn best(mut defs: impl Iterator<Item = Def>) -> Option<Def> {
+    let first = defs.next()?;
+    Some(if first.is_known() { first } else { defs.find(Def::is_known).unwrap_or(first) })
+}
+
 fn primitive(name: &str) -> Option<Def> {
     let head = match name {
         "bool" => Head::Bool,
@@ -182,11 +208,35 @@ impl Program {
         space: Namespace,
     ) -> Option<(Def, usize)> {
         let idents = Vec::from_iter(path.segments.iter().map(|segment| segment.ident.clone()));
-        self.search(|search| search.prefix(scope, &idents, space))
+        self.search(|search| search.prefix(scope, &idents, space)).filter(|(def, _)| def.is_known())
     }
 
     pub(in crate::rust) fn resolve_name(&self, scope: ScopeId, name: &str, space: Namespace) -> Option<Def> {
         self.search(|search| search.lexical(scope, space, name))
+    }
+
+    /// Whether a block around `scope` that lies inside `outer` declares or imports this name.
+    pub(in crate::rust) fn shadows(
+        &self,
+        scope: ScopeId,
+        outer: ScopeId,
+        name: &str,
+        space: Namespace,
+    ) -> bool {
+        let mut blocks = self.enclosing(scope).take_while(|&block| block != outer);
+        blocks.any(|block| self.search(|search| search.member(block, space, name, scope)).is_some())
+    }
+
+    /// Refuses a block's glob of what we cannot see, as that could hide any item around the block.
+    pub(super) fn check_globs(&self, block: ScopeId) -> Result<()> {
+        for Import { path, .. } in self.scopes.get(block).imports.borrow().get("*").into_iter().flatten() {
+            let parent = self.search(|search| search.whole(block, path, Namespace::Type));
+            if let (Some(last), false) = (path.last(), matches!(parent, Some(Def::Module(_) | Def::Adt(_)))) {
+                let help = "name what you need where you use it, as in `u8::MAX`";
+                return Err(refusal(last.span(), format!("cannot import everything from `{last}`"), help));
+            }
+        }
+        Ok(())
     }
 
     fn library_item(&self, space: Namespace, name: &str) -> Option<Def> {
@@ -236,9 +286,34 @@ impl Program {
         std::iter::successors(Some(scope), |&id| self.scopes.get(id).around)
     }
 
-    fn is_inside(&self, scope: ScopeId, module: ScopeId) -> bool {
+    /// The innermost module that holds both scopes. A module's number is greater than its parent's.
+    fn shared_module(&self, a: ScopeId, b: ScopeId) -> Reach {
+        let (mut a, mut b) = (self.scopes.get(a).module, self.scopes.get(b).module);
+        while a != b {
+            (a, b) = (a.min(b), self.scopes.get(a.max(b)).parent?);
+        }
+        Some(a)
+    }
+
+    pub(super) fn reach(&self, scope: ScopeId, visibility: &Visibility) -> Reach {
         let own = self.scopes.get(scope).module;
-        std::iter::successors(Some(own), |&id| self.scopes.get(id).parent).any(|id| id == module)
+        let mut outwards = std::iter::successors(Some(own), |&id| self.scopes.get(id).parent);
+        match visibility {
+            Visibility::Public(_) => None,
+            Visibility::Inherited => Some(own),
+            Visibility::Restricted(to) if to.path.segments[0].ident == "crate" => {
+                Vec::from_iter(outwards).into_iter().nth_back(to.path.segments.len() - 1)
+            }
+            Visibility::Restricted(to) => {
+                outwards.nth(to.path.segments.iter().filter(|segment| segment.ident == "super").count())
+            }
+        }
+    }
+
+    /// Whether code in `scope` may name an item of an inherent `impl`.
+    pub(in crate::rust) fn is_visible(&self, id: FunctionId, scope: ScopeId) -> bool {
+        let function = self.functions.get(id);
+        self.is_library(function.scope) || function.reach <= self.shared_module(scope, function.scope)
     }
 
     /// Whether a trait's methods can be called in `scope`.
