@@ -11,7 +11,7 @@ use glovebox_wire::Job;
 use self::slots::{Filled, Slot, Slots};
 use crate::args::Values;
 use crate::failure::{Failure, Result, Status};
-use crate::table::Table;
+use crate::table::{Oddities, Table};
 use crate::wording::{closest, count, list, quoted};
 use crate::{terminal, value};
 
@@ -118,10 +118,10 @@ impl Template<'_> {
         }
 
         let mut inputs = Inputs { rows: 0, bits: Vec::new() };
-        let mut first_gap = None;
+        let mut oddities = Oddities::default();
         for row in table.rows() {
             let row = row?;
-            first_gap = first_gap.or(row.follows_gap.then_some(row.line));
+            oddities.take(&table, &row);
             if inputs.rows == Job::MAX_ROWS || inputs.bits.len() + self.bits.len() > MAX_BITS {
                 let limit = format!("{} rows and {MAX_BITS} input bits", Job::MAX_ROWS);
                 return Err(Failure::new(format!("{file} is over the limit of {limit} for one job"))
@@ -137,13 +137,7 @@ impl Template<'_> {
         if inputs.rows == 0 {
             return Err(Failure::new(format!("{file} has a header and no rows")));
         }
-        if let rows @ 1.. = table.preamble_rows() {
-            terminal::note(format!("{file}: skipped {} above the header", count(rows, "row")));
-        }
-        // In a file of one column, an empty row may be a value that is missing.
-        if let Some(line) = first_gap {
-            terminal::note(format!("{file}: skipped empty rows, the first above line {line}"));
-        }
+        oddities.tell(&table);
         if !ignored.is_empty() {
             terminal::note(format!("{file}: skipped the columns that name no input: {}", list(ignored)));
         }

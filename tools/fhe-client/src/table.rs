@@ -1,12 +1,15 @@
 //! A table of text cells, from a CSV file as people save it. What the cells mean is up to the caller.
 //! Rows are read as they are needed, so memory does not grow with the file.
 
+mod oddities;
+
 use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::path::Path;
 
 use csv::StringRecord;
 
+pub(crate) use self::oddities::Oddities;
 use crate::failure::{Failure, Result};
 use crate::text::{MAX_LINE_BYTES, Pieces, Text};
 use crate::wording::{count, quoted};
@@ -16,7 +19,8 @@ const HEAD_BYTES: usize = 1 << 20;
 /// Titles and export details may fill this many rows above the header.
 const MAX_PREAMBLE_ROWS: usize = 50;
 const SEPARATORS: [u8; 4] = *b",;\t|";
-const SUMMARY_LABELS: [&str; 7] = ["total", "totals", "grand total", "subtotal", "sum", "average", "mean"];
+const SUMMARY_LABELS: [&str; 10] =
+    ["total", "totals", "grand total", "subtotal", "sum", "average", "mean", "median", "overall", "all"];
 
 pub(crate) struct Table {
     file: String,
@@ -25,6 +29,7 @@ pub(crate) struct Table {
     header: Row,
     /// For each column up to the last named one, whether the caller reads it.
     wanted: Vec<bool>,
+    /// The rows with something in them above the header.
     preamble_rows: usize,
 }
 
@@ -33,7 +38,7 @@ pub(crate) struct Table {
 pub(crate) struct Row {
     pub(crate) line: u64,
     /// Whether an empty row was skipped just above it.
-    pub(crate) follows_gap: bool,
+    follows_gap: bool,
     cells: StringRecord,
 }
 
@@ -106,11 +111,6 @@ impl Table {
 
     pub(crate) fn columns(&self) -> impl Iterator<Item = &str> {
         self.header.cells.iter().take(self.wanted.len())
-    }
-
-    /// The number of rows with something in them above the header.
-    pub(crate) fn preamble_rows(&self) -> usize {
-        self.preamble_rows
     }
 
     /// The rows below the header, without the empty ones.
@@ -192,16 +192,21 @@ impl Table {
             ))
             .hint("write numbers without commas, like 1234, and put a list in quotes, like \"1,2,3\""));
         }
-        let mut labels = row.cells.iter().zip(&self.wanted).filter(|(_, wanted)| !**wanted);
-        let is_summary =
-            |label: &str| SUMMARY_LABELS.contains(&label.trim_end_matches(':').to_lowercase().as_str());
-        match labels.find(|(label, _)| is_last && is_summary(label)) {
-            Some((label, _)) => {
+        match is_last.then(|| self.summary_label(row)).flatten() {
+            Some(label) => {
                 Err(Failure::new(format!("the last row, {}, looks like a summary", quoted(label)))
                     .hint("delete it, or label it otherwise if it is data"))
             }
             None => Ok(()),
         }
+    }
+
+    fn summary_label<'r>(&self, row: &'r Row) -> Option<&'r str> {
+        let mut labels =
+            row.cells.iter().zip(&self.wanted).filter_map(|(cell, wanted)| (!wanted).then_some(cell));
+        labels.find(|label| {
+            SUMMARY_LABELS.iter().any(|word| word.eq_ignore_ascii_case(label.trim_end_matches(':')))
+        })
     }
 }
 
@@ -250,7 +255,13 @@ fn tidy_quotes(text: &str, separator: u8) -> (String, &str) {
             };
             end += 2 + length;
         }
-        end = cell[end..].find([char::from(separator), '\n']).map_or(cell.len(), |at| end + at + 1);
+        let after = cell[end..].split([char::from(separator), '\n']).next().unwrap_or_default();
+        // Then the last quote closes nothing: it belongs to a cell of a later row.
+        if !after.trim().is_empty() && cell[..end].contains('\n') {
+            tidy.truncate(tidy_rows);
+            return (tidy, row);
+        }
+        end = cell.len().min(end + after.len() + 1);
         tidy.push_str(&cell[..end]);
         rest = &cell[end..];
         if tidy.ends_with('\n') {
@@ -333,6 +344,8 @@ mod tests {
             ("a,b,\n1,234,5\n", "t.csv, line 2: '1,234,5' has 3 cells"),
             ("a,b,note\n1,234,5,\n", "t.csv, line 2: '1,234,5,' has 4 cells"),
             ("a,b,note\n1,2,\"oops\n3,4,x\n", "t.csv, line 2: a quotation mark"),
+            ("who,a,b\n\"Ann,1,2\n\"Bob\",3,4\n", "t.csv, line 2: a quotation mark"),
+            ("a\tb\tnote\n1\t2\tx\n3\t4\t\"best\n5\t6\tsaid \"no\"\n", "t.csv, line 3: a quotation mark"),
             ("who,a,b\nx,1,2\nTotal:,1,2\n", "t.csv, line 3: the last row, 'Total:', looks like a summary"),
             (" \n\n", "t.csv is empty"),
         ] {

@@ -64,12 +64,14 @@ fn without_zero_fraction(number: &str) -> &str {
     }
 }
 
-/// R writes 100000 as 1e+05, which is exact. A spreadsheet turns to 1.23457E+11 when it drops digits.
+/// R writes 100000 as 1e+05, which is exact. When they drop digits, a spreadsheet turns to 1.2E+11, and C to
+/// 1.23457e+06.
 fn without_exponent(number: &str) -> Option<String> {
     let (mantissa, exponent) = number.split_once(['e', 'E'])?;
     let exponent = usize::from(exponent.parse::<u8>().ok()?);
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let is_rounded = number.contains("E+") && exponent >= 11 && fraction.len() < exponent;
+    let is_rounded =
+        fraction.len() < exponent && (number.contains('E') && exponent >= 11 || fraction.len() >= 5);
     let fraction = fraction.trim_end_matches('0');
     let is_plain = !whole.is_empty() && whole.bytes().chain(fraction.bytes()).all(|it| it.is_ascii_digit());
     (is_plain && !is_rounded && fraction.len() <= exponent).then(|| format!("{whole}{fraction:0<exponent$}"))

@@ -40,6 +40,7 @@ fn fill(syntax: &Syntax, ty: &Type, bits: &mut [bool]) -> Result<()> {
         (Syntax::Named(_, body), Type::Struct(_)) if matches!(**body, Syntax::Record(_)) => {
             fill(body, ty, bits)
         }
+        (Syntax::Named(_, body), Type::Tuple(fields)) if fields.len() > 1 => fill(body, ty, bits),
         (Syntax::List(items), _) if is_aggregate(ty) => fill_list(items, ty, bits),
         _ if is_aggregate(ty) => fill_list(std::slice::from_ref(syntax), ty, bits),
         _ => Err(Failure::new(format!("expected {}", description(ty)))),

@@ -76,7 +76,9 @@ impl<'a> Value<'a> {
                     Some(_) if variant.name == "None" => Json::Null,
                     // Some(None) must not look like None.
                     Some(Type::Enum(inner))
-                        if inner.iter().any(|inner| ["None", "Some"].contains(&&*inner.name)) =>
+                        if inner
+                            .iter()
+                            .any(|inner| ["none", "null", "some"].contains(&&*inner.name.to_lowercase())) =>
                     {
                         json!({ "Some": payload.json()? })
                     }

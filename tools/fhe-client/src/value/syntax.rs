@@ -51,7 +51,7 @@ impl<'a> Reader<'a> {
             return self.separated("}", field).map(Syntax::Record);
         }
         let mut word = self.word()?;
-        while self.eat("::") {
+        while word.starts_with(|first: char| first.is_alphabetic() || first == '_') && self.eat("::") {
             word = self.word()?;
         }
         if self.rest.starts_with(['(', '{']) {

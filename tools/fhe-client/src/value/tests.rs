@@ -85,6 +85,9 @@ fn doubtful_values_are_refused_with_the_cause() {
         ("1 234 567", &Type::Signed(32), "is ambiguous"),
         ("1.5", &Type::Signed(32), "not a whole number"),
         ("1.23E+11", &Type::Signed(64), "scientific notation"),
+        ("1.23457e+06", &Type::Signed(64), "scientific notation"),
+        ("1.2345678901234568e+17", &Type::Signed(64), "scientific notation"),
+        ("1,2,3::0,4", &grid, "expected a comma at '::0,4'"),
         ("1.25e1", &Type::Signed(64), "scientific notation"),
         ("10e-1", &Type::Signed(64), "scientific notation"),
         ("1e99", &Type::Signed(64), "out of range"),
@@ -141,6 +144,11 @@ fn enums_print_as_rust_and_as_serde_do() {
     for (ty, text, json) in [
         (&shape(), "Empty", r#""Empty""#),
         (&shape(), "Circle(3)", r#"{"Circle":3}"#),
+        (
+            &option(Type::Enum(vec![Port::new("NONE", Type::Tuple(vec![]))])),
+            "Some(NONE)",
+            r#"{"Some":"NONE"}"#,
+        ),
         (&shape(), "Line(1, 2)", r#"{"Line":[1,2]}"#),
         (&shape(), "Dot {x: -1, on: true}", r#"{"Dot":{"x":-1,"on":true}}"#),
         (&shape(), "Far(7)", r#"{"Far":"7"}"#),
@@ -151,6 +159,7 @@ fn enums_print_as_rust_and_as_serde_do() {
         assert_eq!(reprinted(text, ty), text);
         assert_eq!(Value::new(ty, &bits(text, ty).unwrap()).json().unwrap().to_string(), json);
     }
+    assert_eq!(reprinted("Pair(1, 2)", &Type::Tuple(vec![Type::Unsigned(8); 2])), "(1, 2)");
     assert_eq!(reprinted("Shape::circle(3)", &shape()), "Circle(3)");
     assert!(Value::new(&shape(), &[true; 67]).json().unwrap_err().to_string().contains("variant 7"));
 }

@@ -68,6 +68,8 @@ fn bad_cells_and_hopeless_columns_are_named() {
         (CLEAN.replace("2407", "\"2,407\""), "line 4, column 'price' (row 3): '2,407' is ambiguous"),
         ("x;price\n1,500;1\n2,250;2\n3;4\n".into(), "line 2, column 'x' (row 1): '1,500' is ambiguous"),
         ("x;price\n1.500;1,5\n2.250;2\n3;4\n".into(), "'1.500' is ambiguous"),
+        ("x;price\n40;640\n75;1.200\n90;1.450\n".into(), "'1.200' is ambiguous"),
+        ("x;price\n1;0.5\n2;1.250\n3;1,750\n4;2.5\n".into(), "'1,750' is ambiguous"),
         (
             "x;price\n1,5;1\n2.5;2\n3;4\n".into(),
             "line 3, column 'x' (row 2): '2.5' does not have this column's",
@@ -85,6 +87,15 @@ fn bad_cells_and_hopeless_columns_are_named() {
     ] {
         sandbox(csv).fails("regress --csv d.csv --target price", 1, cause);
     }
+}
+
+#[test]
+fn rows_that_may_be_mistakes_are_pointed_out() {
+    sandbox("x,y,who\n1,2,p\n\n2,5,q\n3,7,Subtotal\n4,9\n")
+        .ok("regress --csv d.csv --target y --ignore who")
+        .says("skipped empty rows, the first above line 4")
+        .says("line 5 is labelled 'Subtotal'; took it as data")
+        .says("line 6 has fewer cells than the header");
 }
 
 #[test]

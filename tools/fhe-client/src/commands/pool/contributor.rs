@@ -92,6 +92,13 @@ fn encrypt_file(args: &Encrypt, csv: &Path, columns: &[Column], contributor: &mu
     let table = Table::read(csv, |name| columns.iter().any(|column| same_name(name, column.name())))?;
     let positions = columns.iter().map(|column| find(column.name(), table.columns()));
     let positions = positions.collect::<Result<Vec<_>>>().map_err(|failure| failure.at(csv.display()))?;
+    if let Some(at) = (0..positions.len()).find(|&at| positions[..at].contains(&positions[at])) {
+        let message =
+            format!("one column stands for {} and for another of the pool's", quoted(columns[at].name()));
+        return Err(Failure::new(message)
+            .hint("give each its own, in the pool's letter case")
+            .at(csv.display()));
+    }
     let sheet = Sheet::survey(table, &positions, args.decimal_mark, ADVICE)?;
     let rows = || sheet.rows(|index, value| steps(&columns[index], value));
     rows().try_for_each(|row| row.map(drop))?;

@@ -5,9 +5,9 @@ use glovebox_pool::Column;
 
 use super::decimal::{Decimal, Mark};
 use crate::failure::{Failure, Result};
-use crate::table::{Row, Table};
+use crate::table::{Oddities, Row, Table};
 use crate::terminal;
-use crate::wording::{closest, count, list, quoted};
+use crate::wording::{closest, list, quoted};
 
 /// The position of the column of this name. Letter case matters only where it tells columns apart.
 pub(super) fn find<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> Result<usize> {
@@ -46,10 +46,11 @@ impl Sheet {
     ) -> Result<Self> {
         table.want(positions);
         let mut columns = Vec::from_iter(positions.iter().map(|&position| Survey::new(position, mark)));
-        let mut rows = 0;
+        let (mut rows, mut oddities) = (0, Oddities::default());
         for row in table.rows() {
             let row = row?;
             rows += 1;
+            oddities.take(&table, &row);
             for column in &mut columns {
                 let place = |position| format!("{} (row {rows})", table.place(&row, position));
                 column.take(&row, place, advice)?;
@@ -62,9 +63,7 @@ impl Sheet {
         for column in columns.iter_mut().filter(|_| mark.is_none()) {
             column.settle(&sure)?;
         }
-        if let rows @ 1.. = table.preamble_rows() {
-            terminal::note(format!("{}: skipped {} above the header", table.file(), count(rows, "row")));
-        }
+        oddities.tell(&table);
         Ok(Self { table, columns, rows })
     }
 
@@ -81,8 +80,9 @@ impl Sheet {
             let [least, greatest] = [least, greatest].map(|end| end.steps(decimals).unwrap_or_default());
             Column::new(name, least..=greatest, decimals).map_err(|error| match error {
                 glovebox_pool::Error::EmptyRange { .. } => {
-                    Failure::new(format!("the column {} is constant", quoted(name)))
-                        .hint("a fit needs values that differ; leave a regressor out with --ignore")
+                    Failure::new(format!("the column {} is constant", quoted(name))).hint(
+                        "a fit needs values that differ; if this is a regressor, leave it out with --ignore",
+                    )
                 }
                 error => Failure::new(error),
             })
@@ -113,8 +113,8 @@ struct Survey {
     position: usize,
     /// One for each mark that fits every cell, and never none.
     readings: Vec<Reading>,
-    /// The first cell like `1,234`, which each mark reads differently: its sign, place and text.
-    doubt: Option<(Mark, String, String)>,
+    /// For each sign, the first cell like `1,234`, which each mark reads differently, with its place.
+    doubts: Vec<(Mark, String, String)>,
     /// Whether a cell like `1,234.5` or `1,234,567` has shown that thousands are grouped.
     is_grouped: bool,
 }
@@ -129,7 +129,7 @@ impl Survey {
     fn new(position: usize, mark: Option<Mark>) -> Self {
         let marks = [Mark::Point, Mark::Comma].into_iter().filter(|it| mark.is_none_or(|mark| mark == *it));
         let readings = marks.map(|mark| Reading { mark, range: None, places: 0 }).collect();
-        Self { position, readings, doubt: None, is_grouped: false }
+        Self { position, readings, doubts: Vec::new(), is_grouped: false }
     }
 
     fn take(&mut self, row: &Row, place: impl Fn(usize) -> String, advice: &str) -> Result<()> {
@@ -137,9 +137,11 @@ impl Survey {
         let signs = text.bytes().filter(|byte| matches!(byte, b'.' | b',')).count();
         let usual = Decimal::parse(text, first);
         let other = if signs == 0 { usual } else { Decimal::parse(text, first.other()) };
-        if signs == 1 && usual.is_some() && other.is_some() && self.doubt.is_none() {
+        if signs == 1 && usual.is_some() && other.is_some() {
             let sign = if text.contains('.') { Mark::Point } else { Mark::Comma };
-            self.doubt = Some((sign, place(self.position), quoted(text)));
+            if self.doubts.iter().all(|doubt| doubt.0 != sign) {
+                self.doubts.push((sign, place(self.position), quoted(text)));
+            }
         }
         self.is_grouped |= signs > 1;
         self.readings.retain_mut(|reading| {
@@ -170,19 +172,18 @@ impl Survey {
 
     /// Chooses the mark, given those that columns are `sure` of. A cell like `1,234` is never guessed at.
     fn settle(&mut self, sure: &[Mark]) -> Result<()> {
-        let Some((sign, place, text)) = &self.doubt else { return Ok(()) };
-        let is_clear = match self.only_mark() {
-            Some(mark) => mark == *sign || self.is_grouped,
-            None => !sure.contains(&sign.other()) && (*sign == Mark::Point || sure.contains(sign)),
+        let is_clear = |sign: Mark| match self.only_mark() {
+            Some(mark) => mark == sign || self.is_grouped,
+            None => sure.contains(&sign) && !sure.contains(&sign.other()),
         };
-        if !is_clear {
+        if let Some((sign, place, text)) = self.doubts.iter().find(|doubt| !is_clear(doubt.0)) {
             return Err(Failure::new(format!(
                 "{place}: {text} is ambiguous: '{}' may mark decimals or thousands",
                 sign.sign()
             ))
             .hint("say which sign marks decimals, with --decimal-mark point or --decimal-mark comma"));
         }
-        self.readings.sort_by_key(|reading| reading.mark != *sign);
+        self.readings.sort_by_key(|reading| self.doubts.iter().all(|doubt| doubt.0 != reading.mark));
         Ok(())
     }
 }
