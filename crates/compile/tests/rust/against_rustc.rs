@@ -35,7 +35,7 @@ fn zip_pulls_as_many_items_as_it_does_in_std() {
     const SOURCES: &str = "xs.iter() | xs.into_iter() | xs.chunks(1) | (0..N) | (1..=N) | (0..N as u128) | xs.iter().rev() | \
         xs.iter().copied().enumerate() | xs.iter().inspect(|_| ()) | xs.iter().filter(|_| true) | xs.iter().by_ref() | \
         (0..N + 1).skip(1) | (1..=N + 1).skip(1) | (0..).take(N) | std::iter::repeat(1).take(N) | std::iter::repeat_n(1, N) | \
-        (1..N).chain(Some(0)) | xs.iter().zip(0..9) | xs.iter().fuse() | xs.iter().peekable()";
+        (1..N).chain(Some(0)) | xs.iter().zip(0..9) | (0..2 * N).step_by(2) | xs.iter().fuse() | xs.iter().peekable()";
     const CONSUMERS: &str = "{ for _ in Z {} } | Z.for_each(drop) | Z.map(|_| 1).enumerate().filter(|_| true).count() | \
         Z.skip(1).chain(None).fuse().peekable().last() | Z.flat_map(Some).count() | Z.take(9).count() | Z.all(|_| true)";
     let mut source = String::new();

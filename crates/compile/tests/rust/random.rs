@@ -1,4 +1,4 @@
-//! Seeded random programs that mix widths, signs, secret indices, jumps and panics.
+//! Seeded random programs that mix widths, signs, secret indices, closures, jumps and panics.
 //!
 //! `GLOVEBOX_PROGRAMS=2000 cargo test -p glovebox-compile --test rust random` tries more of them.
 
@@ -21,6 +21,8 @@ struct Generator {
     rng: ChaCha8Rng,
     /// The number of loops around the statement at hand.
     loops: usize,
+    /// Inside a closure, how many of those are outside it.
+    outside_closure: Option<usize>,
 }
 
 impl Generator {
@@ -90,20 +92,32 @@ impl Generator {
         format!("{{\n{}}}", String::from_iter(statements))
     }
 
+    fn source(&mut self) -> &'static str {
+        self.pick(&["0..3", "(1..=2).rev()", "xs.into_iter().filter(|x| x & 1 == 1).take(2)"])
+    }
+
+    fn closure_body(&mut self, depth: u32) -> String {
+        let outer = self.outside_closure.replace(self.loops);
+        let body = self.block(depth);
+        self.outside_closure = outer;
+        body
+    }
+
     fn statement(&mut self, depth: u32) -> String {
         let (ty, operator) = (self.pick(&TYPES), self.pick(&["=", "+=", "+=", "-=", "^="]));
         let (value, condition) = (self.value(ty, 2), self.condition(1));
-        match self.rng.random_range(if depth == 0 { 0..8 } else { 0..16 }) {
+        match self.rng.random_range(if depth == 0 { 0..8 } else { 0..20 }) {
             0 => format!("xs[{}] {operator} {value} as u8;", self.index(1)),
             1 => format!("o = {condition}.then_some({value} as i8);"),
             2 => format!("*(if {condition} {{ &mut {ty}_0 }} else {{ &mut {ty}_1 }}) {operator} {value};"),
-            3 if self.loops > 0 => {
+            3 if self.loops > self.outside_closure.unwrap_or(0) => {
                 format!(
                     "if {condition} {{ {} 'l{}; }}",
                     self.pick(&["break", "continue"]),
-                    self.rng.random_range(0..self.loops)
+                    self.rng.random_range(self.outside_closure.unwrap_or(0)..self.loops)
                 )
             }
+            4 if self.outside_closure.is_some() => format!("if {condition} {{ return; }}"),
             4 if self.rng.random_bool(0.3) => format!("if {condition} {{ return {RESULT}; }}"),
             8 | 9 => format!("if {condition} {}", self.block(depth - 1)),
             10 | 11 => format!("if {condition} {} else {}", self.block(depth - 1), self.block(depth - 1)),
@@ -114,14 +128,26 @@ impl Generator {
             }
             13 => format!("if let Some(x) = o {{ i8_0 -= x; {} }}", self.block(depth - 1)),
             14 | 15 => {
-                let (level, source) = (
-                    self.loops,
-                    self.pick(&["0..3", "(1..=2).rev()", "xs.into_iter().filter(|x| x & 1 == 1).take(2)"]),
-                );
+                let (level, source) = (self.loops, self.source());
                 self.loops += 1;
                 let body = self.block(depth - 1);
                 self.loops -= 1;
                 format!("'l{level}: for i{level} in {source} {body}")
+            }
+            16 => {
+                let (kind, body) = (self.pick(&["", "", "move"]), self.closure_body(depth));
+                format!("{{ let c = {condition}; let mut f = {kind} || {body}; f(); if c {{ f() }} }}")
+            }
+            17 => {
+                let (level, source) = (self.loops, self.source());
+                self.loops += 1;
+                let body = self.closure_body(depth - 1);
+                self.loops -= 1;
+                format!("({source}).for_each(|i{level}| {body});")
+            }
+            18 => {
+                let (body, last) = (self.closure_body(depth - 1), self.value("u8", 1));
+                format!("u8_0 ^= {{ let mut f = move || {{ (|| {body})(); {last} }}; f() + f() }};")
             }
             _ => format!("{} {operator} {value};", self.variable(ty)),
         }
@@ -131,7 +157,7 @@ impl Generator {
 const RESULT: &str = "((u8_0, u8_1), (i8_0, i8_1), (u16_0, u16_1), (i32_0, i32_1), xs, o)";
 
 fn program(seed: u64) -> String {
-    let mut generator = Generator { rng: ChaCha8Rng::seed_from_u64(seed), loops: 0 };
+    let mut generator = Generator { rng: ChaCha8Rng::seed_from_u64(seed), loops: 0, outside_closure: None };
     let types = "((u8, u8), (i8, i8), (u16, u16), (i32, i32), [u8; 5], Option<i8>)";
     let variables = RESULT.replace('(', "(mut ").replace(", ", ", mut ").replace("mut (", "(");
     let body = [generator.block(2), generator.block(2)].join("\n");

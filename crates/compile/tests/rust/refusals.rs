@@ -124,6 +124,12 @@ fn what_would_get_another_meaning_than_rustcs_is_refused() {
         pub fn f(x: u8) -> u8 { S(x).get() }";
     assert_refused(&[
         (moved, "assigned anew"),
+        (
+            "struct S(u8); fn eat(s: S) -> u8 { s.0 } fn run(a: S, b: S, f: impl FnOnce() -> u8) -> u8 { @f() + a.0 + b.0 }
+            fn make(x: u8) -> (impl FnOnce() -> u8,) { let mut s = S(x); (|| { s.0 += 1; eat(s) },) }
+            pub fn f(x: u8) -> u8 { run(S(1), S(2), make(x).0) }",
+            "or has died",
+        ),
         ("mod other; use other::TOP; pub fn f(x: u8) -> u8 { match x { @TOP => 0, _ => x } }", "a constant or a variant"),
         ("use std::i8::*; pub fn f(x: Option<i8>) -> bool { matches!(x, Some(@MIN)) }", "a constant or a variant"),
         ("const MAX: u8 = 1; pub fn f(x: u8) -> u8 { use std::u8::MAX; x.min(@MAX) }", "cannot find `MAX`"),
@@ -154,7 +160,7 @@ fn deep_or_vast_programs_meet_a_limit_and_not_the_stack() {
     );
     for (source, limit) in [
         (body(format!("{opaque} fn g60() {{}} drop(g0); x")), "too complex"),
-        (body("fn g() -> impl Sized { g() } drop(g()); x".into()), "nest over"),
+        (body("fn g() -> impl Sized { g() } drop(g); x".into()), "nest over"),
         (body(format!("{}x{}", "(".repeat(100_000), ")".repeat(100_000))), "limit of 128"),
         (body("!".repeat(100_000) + "x"), "4096 tokens"),
         (body("x + ".repeat(100_000) + "x"), "4096 tokens"),

@@ -88,6 +88,11 @@ impl Checker<'_, '_> {
         while callable.ty.is_reference() {
             callable = self.dereference(callable)?;
         }
+        if self.is_called_by_value(&callable) {
+            let copy = Kind::Block(vec![callable.expr]).at(span).typed(callable.ty);
+            let borrowed = self.borrow(copy, true)?;
+            callable = self.dereference(borrowed)?;
+        }
         let (inputs, output) = if callable.ty.head() == Head::Fn {
             (self.infer.shallow(&callable.ty.arg(0)).args().to_vec(), callable.ty.arg(1))
         } else {
@@ -104,6 +109,22 @@ impl Checker<'_, '_> {
         Ok(Kind::CallValue(Box::new(callable.expr), self.arguments(args, &inputs, span)?)
             .at(span)
             .typed(output))
+    }
+
+    /// Whether a call leaves the callee as it was, even if it changes what it holds. The library ignores `mut`.
+    fn is_called_by_value(&mut self, callee: &Typed) -> bool {
+        let in_place = self.program.library_trait("CalledInPlace");
+        let is_once = match callee.ty.head() {
+            Head::Param(_) => !self.infer.assumes(&callee.ty, in_place),
+            Head::Opaque(..) => !self.infer.is_promised(&callee.ty, in_place),
+            _ => false,
+        };
+        let is_fixed = match callee.expr.kind {
+            Kind::Local(local) => self.frame().immutable.contains_key(&local),
+            Kind::Field(..) | Kind::Index(..) | Kind::Deref(_) | Kind::DerefShared(_) => false,
+            _ => true,
+        };
+        (is_once || is_fixed) && !self.program.is_library(self.scope)
     }
 
     /// Closures come last, as in rustc, so that the other arguments can give their parameters a type.

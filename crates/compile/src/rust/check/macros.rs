@@ -77,7 +77,13 @@ impl Checker<'_, '_> {
         let (diverged, mut steps) = (self.diverges, Vec::new());
         for argument in format.iter().skip(1) {
             let value = if let syn::Expr::Assign(named) = argument { &named.right } else { argument };
-            steps.push(self.expr(value, Expect::Nothing)?.expr);
+            if !is_inert(value) {
+                let checked = self.expr(value, Expect::Nothing).map_err(|mut refusal| {
+                    refusal.help = "take this value out of the message, which never shows it".into();
+                    refusal
+                });
+                steps.push(checked?.expr);
+            }
         }
         self.diverges = diverged;
         steps.push(Kind::Panic(message).at(span));
@@ -110,6 +116,13 @@ impl Checker<'_, '_> {
 fn arguments(call: &Macro) -> Result<Vec<syn::Expr>> {
     let list = call.parse_body_with(Punctuated::<syn::Expr, Token![,]>::parse_terminated)?;
     list.into_iter().map(parse::configured).collect()
+}
+
+fn is_inert(value: &syn::Expr) -> bool {
+    let is_text = |call: &Macro| {
+        ["column", "concat", "file", "line", "stringify"].iter().any(|name| call.path.is_ident(name))
+    };
+    matches!(value, syn::Expr::Lit(_)) || matches!(value, syn::Expr::Macro(call) if is_text(&call.mac))
 }
 
 /// The format string as written: the values that it would show are secret.

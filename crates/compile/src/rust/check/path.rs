@@ -72,7 +72,7 @@ impl Checker<'_, '_> {
         if let Some(qself) = qself {
             if qself.position + 1 == length {
                 let subject = self.lowerer().ty(&qself.ty)?;
-                let bound = self.lowerer().qualified_trait(&subject, qself, &in_expression(path, length))?;
+                let bound = self.lowerer().qualified_trait(&subject, qself, path)?;
                 return match bound {
                     Some(bound) => self.trait_item(bound.of, bound.args, last, span),
                     None => {

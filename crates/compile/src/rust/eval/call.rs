@@ -27,7 +27,7 @@ impl Machine<'_> {
 
     fn enter(
         &mut self,
-        routine: &Routine,
+        routine: &Rc<Routine>,
         instance: &Rc<Instance>,
         args: Vec<Value>,
         captured: Vec<Value>,
@@ -44,6 +44,7 @@ impl Machine<'_> {
         let frame = Frame {
             serial: self.frames_made,
             base,
+            routine: routine.clone(),
             instance: instance.clone(),
             site: instance.in_library.then_some(caller),
         };
@@ -100,8 +101,13 @@ impl Machine<'_> {
 
     /// Calls the function or the closure in a place. A closure may change what it holds there.
     pub(super) fn call_value(&mut self, place: Place, args: Vec<Value>) -> Flow {
-        let callee = self.read(&place)?;
         let _level = self.program.descend(self.span)?;
+        if let Some((is_first, sides)) = place.sides() {
+            return self.branch(is_first, |machine, first| {
+                machine.call_value(sides[usize::from(!first)].clone(), args.clone())
+            });
+        }
+        let callee = self.read(&place)?;
         let function = match &callee {
             Value::Function(function) => function,
             Value::Reference(target) => {

@@ -204,8 +204,14 @@ impl Machine<'_> {
         }
         let mut place = self.place(expr, frame)?;
         if place.is_temporary() {
-            self.store[frame.base + temporary] = self.read(&place)?;
-            place = Place::slot(frame.base + temporary);
+            place = match self.read(&place)? {
+                // `&mut []` lives for ever, so it can have no slot.
+                Value::Empty => Place::of(Value::Empty),
+                value => {
+                    self.store[frame.base + temporary] = value;
+                    Place::slot(frame.base + temporary)
+                }
+            };
         }
         Ok(Value::Reference(Rc::new(place)))
     }

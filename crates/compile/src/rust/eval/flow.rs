@@ -17,8 +17,8 @@ pub(super) struct Target {
     /// The numbers of slots and of conditions when it began.
     slots: usize,
     conditions: usize,
-    /// The slots that die with it.
-    dying: Range<usize>,
+    /// The locals that die with it.
+    dying: Range<Local>,
     /// In program order. They are merged in pairs of equal size, which makes a balanced tree.
     exits: Vec<Exit>,
     jumps: usize,
@@ -95,6 +95,9 @@ impl Machine<'_> {
         condition: Bit,
         run: impl FnOnce(&mut Self) -> Flow<T>,
     ) -> Result<Option<T>> {
+        if condition == Bit::FALSE {
+            return Ok(None);
+        }
         self.conditions.push(condition);
         let outcome = run(self);
         self.conditions.pop();
@@ -123,7 +126,7 @@ impl Machine<'_> {
             label,
             slots: self.store.len(),
             conditions: self.conditions.len(),
-            dying: frame.base + dying.start..frame.base + dying.end,
+            dying: dying.clone(),
             exits: Vec::new(),
             jumps: 0,
         });
@@ -131,7 +134,7 @@ impl Machine<'_> {
         let mut target = self.targets.pop().expect("it was pushed above");
         let leapt = self.leaping.take_if(|(index, _)| *index == self.targets.len());
         let mut result = finished(outcome)?.or(leapt.map(|(_, value)| value));
-        self.store[target.dying].fill(Value::Unset);
+        frame.forget(dying, &mut self.store);
         while let Some(exit) = target.exits.pop() {
             let store = std::mem::take(&mut self.store);
             (self.store, result) = match result {
@@ -159,7 +162,7 @@ impl Machine<'_> {
         }
         self.spend(slots / 4)?;
         let mut store = self.store[..slots].to_vec();
-        store[self.targets[index].dying.clone()].fill(Value::Unset);
+        frame.forget(&self.targets[index].dying, &mut store);
         let mut exit = Exit { taken: self.reached(conditions, index + 1, Bit::TRUE), store, value, paths: 1 };
         while let Some(earlier) = self.targets[index].exits.pop_if(|earlier| earlier.paths == exit.paths) {
             exit = Exit {

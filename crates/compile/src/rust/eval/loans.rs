@@ -12,7 +12,7 @@ use crate::rust::ir::{Holding, Routine};
 pub(super) struct Loans {
     /// Counts replacements.
     pub(super) clock: u64,
-    /// For each slot, when something other than a scalar was last assigned in it.
+    /// For each slot, when a variable was last bound to it, or something other than a scalar assigned in it.
     replaced: Vec<u64>,
     /// The slots that running closures have been lent, whose replacements are their own.
     running: Vec<usize>,
@@ -21,10 +21,14 @@ pub(super) struct Loans {
 impl Loans {
     pub(super) fn note_replacement(&mut self, place: &Place) {
         if let Some(slot) = place.slot_index().filter(|slot| !self.running.contains(slot)) {
-            self.clock += 1;
-            self.replaced.resize(self.replaced.len().max(slot + 1), 0);
-            self.replaced[slot] = self.clock;
+            self.note_binding(slot);
         }
+    }
+
+    pub(super) fn note_binding(&mut self, slot: usize) {
+        self.clock += 1;
+        self.replaced.resize(self.replaced.len().max(slot + 1), 0);
+        self.replaced[slot] = self.clock;
     }
 
     pub(super) fn end(&mut self, mark: usize) {
@@ -42,8 +46,8 @@ impl Machine<'_> {
             {
                 if self.loans.replaced.get(slot).is_some_and(|&time| time > made) {
                     return self.refuse(
-                        "this calls a closure after a variable that it changes was assigned anew",
-                        "give the new value another name, or pass the variable to the closure as an argument",
+                        "this calls a closure after a variable that it changes was assigned anew, or has died",
+                        "write `move` before the closure, or pass it the variable as an argument",
                     );
                 }
                 self.loans.running.push(slot);

@@ -23,6 +23,7 @@ mod traps;
 mod value;
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::rc::Rc;
 
 use glovebox_circuit::{Bit, Builder};
@@ -33,7 +34,7 @@ use proc_macro2::Span;
 pub(super) use value::{Enum, Value};
 
 use super::diagnostic::{Refusal, Result, refusal, refuse};
-use super::ir::Body;
+use super::ir::{Body, Local, Routine};
 use super::limits;
 use super::program::{FunctionId, Program};
 use flow::{Looping, Target};
@@ -62,6 +63,7 @@ struct Frame {
     serial: u64,
     /// The slot of its first local.
     base: usize,
+    routine: Rc<Routine>,
     instance: Rc<Instance>,
     /// In the library: the place in the user's file that led here.
     site: Option<Span>,
@@ -71,6 +73,19 @@ impl Frame {
     /// Where to tell the user that something happened at `span`.
     fn locate(&self, span: Span) -> Span {
         self.site.unwrap_or(span)
+    }
+
+    /// Clears locals that have died. A capture is numbered where it is first used, but outlives any loop.
+    fn forget(&self, locals: &Range<Local>, store: &mut [Value]) {
+        let captures = &self.routine.captures;
+        let later = captures[captures.partition_point(|capture| capture.local < locals.start)..].iter();
+        let mut start = locals.start;
+        for end in
+            later.map(|capture| capture.local).take_while(|&local| local < locals.end).chain([locals.end])
+        {
+            store[self.base + start..self.base + end].fill(Value::Unset);
+            start = end + 1;
+        }
     }
 }
 

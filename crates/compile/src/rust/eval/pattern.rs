@@ -28,11 +28,16 @@ impl Machine<'_> {
         match pattern {
             Pattern::Any => {}
             Pattern::Bind { local, by_mut: false, then } if matches!(**then, Pattern::Any) => {
-                self.store[frame.base + local] = value
+                self.set_variable(frame.base + local, value)
             }
             _ => self.bind_place(pattern, &Place::of(value), frame)?,
         }
         Ok(())
+    }
+
+    fn set_variable(&mut self, slot: usize, value: Value) {
+        self.loans.note_binding(slot);
+        self.store[slot] = value;
     }
 
     fn bind_place(&mut self, pattern: &Pattern, place: &Place, frame: &Frame) -> Flow<()> {
@@ -50,7 +55,7 @@ impl Machine<'_> {
             Pattern::Bind { local, by_mut, then } => {
                 let value =
                     if *by_mut { Value::Reference(Rc::new(place.clone())) } else { self.read(place)? };
-                self.store[frame.base + local] = value;
+                self.set_variable(frame.base + local, value);
                 self.test(then, place, frame)?
             }
             Pattern::Deref(inner) => {

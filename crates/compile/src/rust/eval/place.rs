@@ -56,6 +56,12 @@ impl Place {
         if let Root::Slot(slot) = self.root { Some(slot) } else { None }
     }
 
+    /// For a place behind one `&mut` or another: whether it is the first, and the two places.
+    pub(super) fn sides(&self) -> Option<(Bit, [Self; 2])> {
+        let Root::Either(either) = &self.root else { return None };
+        Some((either.0, [either.1.joined(self), either.2.joined(self)]))
+    }
+
     fn start(&self) -> usize {
         self.window.as_ref().map_or(0, |window| window.start)
     }
@@ -295,6 +301,7 @@ impl<'p> Machine<'p> {
                     self.change(&side.joined(place), guard, change)
                 })
             }
+            Root::Value(Value::Empty) => Ok(()),
             _ => self.refuse("this changes a temporary value", "put the value in a `let mut` first"),
         }
     }

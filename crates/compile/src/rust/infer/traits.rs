@@ -72,6 +72,12 @@ impl Infer<'_> {
         }
     }
 
+    /// Whether an opaque type's bounds give it this trait.
+    pub(in crate::rust) fn is_promised(&self, ty: &Ty, of: TraitId) -> bool {
+        let ty = self.resolve(ty);
+        self.program.promises(&ty).iter().any(|bound| bound.of == of && bound.args[0] == ty)
+    }
+
     /// Whether the function's own bounds give `ty` this trait.
     pub(in crate::rust) fn assumes(&self, ty: &Ty, of: TraitId) -> bool {
         let ty = self.resolve(ty);
@@ -207,7 +213,8 @@ impl Infer<'_> {
     fn select(&mut self, bound: &Bound, depth: usize) -> Selection {
         let item = self.program.traits.get(bound.of);
         let name = if self.program.is_library(item.scope) { item.name.to_string() } else { String::new() };
-        if matches!(name.as_str(), "Sized" | "Send" | "Sync" | "Debug" | "Display" | "Hash") {
+        if matches!(name.as_str(), "Sized" | "Send" | "Sync" | "Debug" | "Display" | "Hash" | "CalledInPlace")
+        {
             return Selection::One(Evidence::Marker);
         }
         let subject = self.shallow(&bound.args[0]);

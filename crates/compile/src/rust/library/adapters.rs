@@ -43,7 +43,6 @@ struct Map<I, F> { inner: I, f: F, is_trusted: bool }
 impl<B, I: Iterator, F: FnMut(I::Item) -> B> Iterator for Map<I, F> {
     type Item = B;
     fn __each<G: FnMut(B)>(&mut self, mut g: G) { self.inner.__each(|item| g((self.f)(item))) }
-    fn next(&mut self) -> Option<B> { Some((self.f)(self.inner.next()?)) }
     fn __left(&self) -> Option<usize> { self.inner.__left().filter(|_| self.is_trusted) }
     fn __has_random_access(&self) -> bool { self.is_trusted && self.inner.__has_random_access() }
     fn __will_fold(&mut self) { self.inner.__will_fold() }
@@ -183,13 +182,13 @@ impl<A: Iterator, B: Iterator> Iterator for Zip<A, B> {
     type Item = (A::Item, B::Item);
     fn __each<F: FnMut((A::Item, B::Item))>(&mut self, mut f: F) {
         let is_counted = Self::__has_random_access(self) || self.folds && self.__left().is_some();
-        if is_counted && self.second.__left() == Some(0) {
+        if is_counted && self.__left() == Some(0) {
             return;
         }
         for first in &mut self.first {
             let Some(second) = self.second.next() else { return };
             f((first, second));
-            if is_counted && self.second.__left() == Some(0) {
+            if is_counted && self.__left() == Some(0) {
                 return;
             }
         }
@@ -303,6 +302,10 @@ impl<I: Iterator> Iterator for StepBy<I> {
             }
         }
         self.seen = 1;
+    }
+    fn __left(&self) -> Option<usize> {
+        let left = self.inner.__left().filter(|_| self.inner.__has_random_access())?;
+        Some(self.seen.saturating_add(left).div_ceil(self.step) - self.seen.div_ceil(self.step))
     }
 }
 impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for StepBy<I> {

@@ -57,6 +57,9 @@ mod std {
     pub mod option {
         pub use crate::Option;
     }
+    pub mod primitive {
+        pub use {bool, char, i8, i16, i32, i64, i128, isize, str, u8, u16, u32, u64, u128, usize};
+    }
     pub mod result {
         pub use crate::Result;
     }

@@ -245,6 +245,7 @@ impl<T: PartialEq, const N: usize> PartialEq<[T; N]> for &[T] { fn eq(&self, oth
 impl<T: PartialEq, const N: usize> PartialEq<[T; N]> for &mut [T] { fn eq(&self, other: &[T; N]) -> bool { **self == other[..] } }
 
 impl<T> Default for &[T] { fn default() -> Self { &[] } }
+impl<T> Default for &mut [T] { fn default() -> Self { &mut [] } }
 impl Default for &str { fn default() -> Self { "" } }
 
 impl str {

@@ -58,6 +58,8 @@ struct PhantomData<T>;
 trait Fn<Args> {
     type Output;
 }
+/// What `Fn` and `FnMut` promise besides. A mere `FnOnce` that is `Copy` is called on a copy.
+trait CalledInPlace {}
 impl<A, F: Fn<A>> Fn<A> for &F { type Output = F::Output; }
 impl<A, F: Fn<A>> Fn<A> for &mut F { type Output = F::Output; }
 

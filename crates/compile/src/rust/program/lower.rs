@@ -135,8 +135,10 @@ impl<'a, 'p> Lowerer<'a, 'p> {
             }
         };
         for segment in &segments[used..] {
-            let known =
-                Vec::from_iter(self.generics.bounds.iter().chain(&self.generics.implemented).cloned());
+            // In an `impl`, `Self::Item` is that of its own trait, where `T::Item` is that of a bound.
+            let own = self.generics.implemented.iter();
+            let first = own.clone().filter(|_| first == "Self");
+            let known = Vec::from_iter(first.chain(&self.generics.bounds).chain(own).cloned());
             ty = self.associated(&known, &ty, &segment.ident)?;
         }
         Ok(ty)
@@ -260,7 +262,9 @@ impl<'a, 'p> Lowerer<'a, 'p> {
                 return invalid(call.span(), "only the `Fn` traits take parentheses");
             }
             let args = vec![subject.clone(), Ty::new(Head::Tuple, self.types(&call.inputs)?)];
-            return Ok(vec![Bound { of, args, bindings: vec![(0, self.output(&call.output)?)] }]);
+            let called = Bound { of, args, bindings: vec![(0, self.output(&call.output)?)] };
+            let in_place = Bound::new(self.program.library_trait("CalledInPlace"), [subject.clone()]);
+            return Ok([called].into_iter().chain((segment.ident != "FnOnce").then_some(in_place)).collect());
         }
         let generics = self.program.trait_generics(of)?;
         let mut bounds =

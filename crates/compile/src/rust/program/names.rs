@@ -104,10 +104,13 @@ impl Search<'_> {
         self.answers.insert(question.clone(), None);
         self.depth += 1;
         let visible = |name| imports.get(name).into_iter().flatten().filter(|import| import.reach <= shared);
-        let named = best(visible(name).filter_map(|import| self.imported(scope, &import.path, space)));
+        let mut resolve = |import: &Import| self.imported(scope, &import.path, space);
+        let named = best(visible(name).filter_map(&mut resolve));
+        let mut private = imports.get(name).into_iter().flatten().filter(|import| import.reach > shared);
+        let is_hidden = private.any(|import| resolve(import).is_some_and(|def| def.is_known()));
         // A glob passes on only what both it and the viewer may see.
         let found = named.or_else(|| {
-            best(visible("*").filter_map(|glob| {
+            best(visible("*").filter(|_| !is_hidden).filter_map(|glob| {
                 let parent = self.whole(scope, &glob.path, Namespace::Type)?;
                 self.child(&parent, space, name, shared.unwrap_or(scope))
             }))
@@ -119,6 +122,10 @@ impl Search<'_> {
 
     fn imported(&mut self, scope: ScopeId, path: &[Ident], space: Namespace) -> Option<Def> {
         let other = if space == Namespace::Type { Namespace::Value } else { Namespace::Type };
+        // What stands directly in `std` is a module or a macro.
+        if space == Namespace::Value && matches!(path, [root, _] if root == "std" || root == "core") {
+            return None;
+        }
         let mut known = |space| self.whole(scope, path, space).filter(Def::is_known);
         known(space).or_else(|| known(other).is_none().then_some(Def::Unknown))
     }

@@ -62,7 +62,10 @@ impl<'a> Visit<'a> for Search<'a> {
         self.has_met_local = false;
         self.visit_type(&block.self_ty);
         block.trait_.iter().for_each(|(_, path, _)| self.visit_path(path));
-        if self.blocks > 0 && !self.has_met_local {
+        // Every type counts as having these.
+        let of = block.trait_.as_ref().and_then(|(_, path, _)| path.segments.last());
+        let is_marker = of.is_some_and(|of| ["Debug", "Display", "Hash"].iter().any(|name| of.ident == name));
+        if self.blocks > 0 && !self.has_met_local && !is_marker {
             self.stray.get_or_insert(block.impl_token.span);
         }
         block.items.iter().for_each(|item| self.visit_impl_item(item));

@@ -180,3 +180,12 @@ pub fn returns_from_closures(xs: [u8; 4]) -> [u8; 4] {
         8
     })
 }
+
+pub fn a_capture_outlives_the_loop_that_first_uses_it(xs: [u8; 2], c: bool) -> ([u8; 2], u8) {
+    let later = || { let mut last = 0; for _ in 0..1 { last = xs[0] } if c { xs[1] + last } else { 7 } };
+    (std::array::from_fn(|n| { let mut sum = n as u8; for i in 0..2 { sum ^= xs[i] } sum }), later())
+}
+
+pub fn an_item_stays_known_behind_a_secret_filter(xs: [u8; 4]) -> Option<u8> {
+    (0..4u8).filter(|&n| xs[n as usize] > 9).map(|n| (1..=n).product()).next()
+}

@@ -85,3 +85,33 @@ pub fn wrapping_sums_and_options(xs: [u8; 3], mut o: Option<u8>) -> ([u8; 3], Op
      xs.iter().map(|x| x.checked_sub(1)).sum(), slice == [1, 2, 3], letter.is_ascii_hexdigit() ^ letter.is_ascii_graphic(),
      xs.get(4..).unwrap_or_default().len() + <&str>::default().len() + [Ok(1), Err(2)].into_iter().flatten().count())
 }
+
+fn nothing() -> &'static mut [u8] { &mut [] }
+fn wipe(pad: [u8; 3], items: &mut [u8]) -> ([u8; 3], usize) { items.fill(0); (pad, items.len()) }
+
+pub fn an_empty_slice_outlives_its_frame(mut xs: [u8; 3]) -> (([u8; 3], usize), [u8; 3]) {
+    let mut rest = &mut xs[..];
+    while let Some((first, others)) = std::mem::take(&mut rest).split_first_mut() { *first += 1; rest = others }
+    (wipe(xs, nothing()), xs)
+}
+
+fn twice<F: FnOnce() -> u8 + Copy>(mut f: F) -> [u8; 2] { [f(), f()] }
+fn once<F: FnOnce() -> u8>(f: F) -> F { f }
+fn counter(mut n: u8) -> impl FnMut() -> u8 + Copy { move || { n += 1; n } }
+fn single(n: u8) -> impl FnOnce() -> u8 + Copy { counter(n) }
+
+pub fn a_closure_that_is_called_once_is_called_on_a_copy(mut n: u8) -> [[u8; 2]; 5] {
+    let (fixed, mut opaque, mut kept) = (once(move || { n += 1; n }), single(n), counter(n));
+    [twice(counter(n)), [fixed(), fixed()], [opaque(), opaque()], [kept(), kept()], [counter(n)(), n]]
+}
+
+pub fn a_secret_chooses_between_closures_with_state(mut n: u8, c: bool) -> [u8; 3] {
+    let (mut up, mut down) = (counter(n), move || { n -= 2; n });
+    let chosen: &mut dyn FnMut() -> u8 = if c { &mut up } else { &mut down };
+    [chosen(), up(), down()]
+}
+
+struct Ratio(u8, u8);
+impl PartialEq for Ratio { fn eq(&self, other: &Self) -> bool { self.0 / self.1 == other.0 / other.1 } }
+
+pub fn a_comparison_that_is_decided_goes_no_further(x: u8) -> bool { (1, Ratio(1, 0)) == (2, Ratio(x, 1)) }

@@ -50,6 +50,7 @@ pub fn a_private_method_hides_no_trait(x: u8) -> (u8, u8) {
 const NEAR: u8 = 1;
 const OWN: u8 = 2;
 const DEEP: u8 = 3;
+const LOST: u8 = 4;
 mod outer {
     pub mod inner {
         pub(super) const NEAR: u8 = 10;
@@ -57,13 +58,15 @@ mod outer {
         pub(in self::super) const DEEP: u8 = 30;
         pub(crate) const WIDE: u8 = 40;
         pub mod all { pub use super::*; }
+        pub mod hiding { use super::WIDE as LOST; pub use super::lost::*; }
+        pub mod lost { pub const LOST: u8 = 50; }
     }
     pub(crate) fn sum() -> u8 { use inner::all::*; NEAR + DEEP }
 }
 
-pub fn a_glob_brings_only_what_may_be_seen(x: u8) -> [u8; 5] {
-    use outer::inner::all::*;
-    [NEAR, OWN, DEEP, WIDE, x + outer::sum()]
+pub fn a_glob_brings_only_what_may_be_seen(x: u8) -> [u8; 6] {
+    use outer::inner::{all::*, hiding::*};
+    [LOST, NEAR, OWN, DEEP, WIDE, x + outer::sum()]
 }
 
 fn twice(x: u8) -> u8 { x * 2 }
@@ -75,6 +78,8 @@ pub fn an_import_hides_a_variable(x: u8) -> [u8; 3] {
 
 pub fn an_import_that_we_lack_hides_no_variable_or_primitive(x: u8) -> u32 {
     let io: char = x.into();
+    use std::io;
+    assert!(x < 200, "{} at {}", stringify!(x), line!());
     io as u32
 }
 
@@ -131,3 +136,13 @@ pub fn a_guard_may_change_what_is_matched(mut n: u8, mut pair: (u8, u8)) -> [u8;
 enum Vast { High = 1 << 127, Low = 1 }
 
 pub fn discriminants_compare_in_their_own_type(c: bool) -> bool { (if c { Vast::High } else { Vast::Low }) < Vast::High }
+
+trait Wide { type Item; fn width(&self) -> usize; }
+impl<T: Iterator<Item = u8>> Wide for T { type Item = u32; fn width(&self) -> usize { size_of::<Self::Item>() } }
+trait Weigh<R = u8> { fn weigh(by: R) -> u8; }
+impl Weigh for Square { fn weigh(_: u8) -> u8 { 8 } }
+impl Weigh<std::primitive::i32> for Square { fn weigh(_: i32) -> u8 { 32 } }
+
+pub fn a_trait_keeps_its_own_types_and_defaults(x: u8) -> (usize, u8, u8) {
+    ((0..x).width(), <Square as Weigh>::weigh(1), Square::weigh(1))
+}
