@@ -107,6 +107,15 @@ fn a_contributor_encrypts_nothing_for_a_stranger_or_outside_the_terms() {
 }
 
 #[test]
+fn one_column_of_a_file_does_not_fill_two_of_a_pool() {
+    let (sandbox, _server, at) = opened();
+    sandbox
+        .ok(&format!("pool open t=0..9 --target T=0..9 --min-count 4 --keys analyst -o pool --force {at}"));
+    sandbox.write("rows.csv", "t\n1\n");
+    sandbox.fails(&format!("{ENCRYPT} --csv rows.csv -o out"), 1, "one column stands for 'T'");
+}
+
+#[test]
 fn terms_that_cannot_work_are_refused_before_any_server_is_asked() {
     let sandbox = Sandbox::empty();
     for (terms, cause) in [

@@ -145,7 +145,7 @@ impl Checker<'_, '_> {
             _ => refuse(
                 place.span,
                 "this cannot be assigned to",
-                "assign to a variable, a field or an element",
+                "assign to a variable, a field, an element, or a tuple of them; take a struct apart with `let`",
             ),
         }
     }

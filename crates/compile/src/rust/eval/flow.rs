@@ -53,8 +53,8 @@ impl Looping {
                 Self::SECRET_BOUND_HELP,
             )
         } else {
-            let help =
-                "a circuit holds every round; make sure the loop ends by a constant bound, or do less in it";
+            let help = "a circuit holds every round, so do less in it; an iterator that only a secret ends \
+                 needs a constant bound, such as `.take(MAX)`";
             refusal(self.span, format!("this loop is too long: {progress}"), help)
         }
     }

@@ -311,8 +311,9 @@ impl Infer<'_> {
                         let generics = self.program.adt_generics(id)?;
                         let typed =
                             subject.args().iter().zip(&generics.params).filter(|(_, p)| p.constant.is_none());
-                        let is_free = id == self.program.library_adt("Option")
-                            && bound.of == self.program.library_trait("Default");
+                        let is_free = id == self.program.library_adt("PhantomData")
+                            || id == self.program.library_adt("Option")
+                                && bound.of == self.program.library_trait("Default");
                         typed.filter(|_| !is_free).map(|(arg, _)| arg.clone()).collect()
                     }
                     _ => subject.args().to_vec(),

@@ -333,6 +333,10 @@ impl<I: Iterator + Clone> Iterator for Cycle<I> {
 struct Peekable<I: Iterator> { inner: I, peeked: Option<Option<I::Item>> }
 impl<I: Iterator> Peekable<I> {
     fn peek(&mut self) -> Option<&I::Item> { self.peeked.get_or_insert_with(|| self.inner.next()).as_ref() }
+    fn next_if<F: FnOnce(&I::Item) -> bool>(&mut self, f: F) -> Option<I::Item> {
+        if self.peek().is_some_and(f) { self.peeked.take().flatten() } else { None }
+    }
+    fn next_if_eq<T>(&mut self, wanted: &T) -> Option<I::Item> where I::Item: PartialEq<T> { self.next_if(|item| *item == *wanted) }
 }
 impl<I: Iterator> Iterator for Peekable<I> {
     type Item = I::Item;

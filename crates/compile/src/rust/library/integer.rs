@@ -275,6 +275,10 @@ impl char {
     fn make_ascii_lowercase(&mut self) { *self = self.to_ascii_lowercase() }
     fn make_ascii_uppercase(&mut self) { *self = self.to_ascii_uppercase() }
     fn eq_ignore_ascii_case(&self, other: &char) -> bool { self.to_ascii_lowercase() == other.to_ascii_lowercase() }
+    fn from_digit(digit: u32, radix: u32) -> Option<char> {
+        assert!(radix <= 36, "from_digit: radix is too high (maximum 36)");
+        (digit < radix).then(|| (digit as u8 + if digit < 10 { b'0' } else { b'a' - 10 }) as char)
+    }
     fn is_digit(self, radix: u32) -> bool { self.to_digit(radix).is_some() }
     fn to_digit(self, radix: u32) -> Option<u32> {
         assert!(radix >= 2 && radix <= 36, "to_digit: invalid radix -- radix must be in the range 2 to 36 inclusive");

@@ -152,6 +152,16 @@ trait Iterator {
         let mut previous: Option<Self::Item> = None;
         { self }.all(|item| previous.replace(item).is_none_or(|previous| previous <= item))
     }
+    fn cmp<U: IntoIterator<Item = Self::Item>>(self, other: U) -> Ordering where Self::Item: Ord {
+        let mut other = other.into_iter();
+        for item in self {
+            let order = other.next().map_or(Ordering::Greater, |second| Ord::cmp(&item, &second));
+            if order.is_ne() {
+                return order;
+            }
+        }
+        if other.next().is_some() { Ordering::Less } else { Ordering::Equal }
+    }
     fn eq<U: IntoIterator>(self, other: U) -> bool where Self::Item: PartialEq<U::Item> {
         let mut other = other.into_iter();
         if self.__left().zip(other.__left()).is_some_and(|(own, others)| own != others) {
@@ -214,5 +224,12 @@ impl<T, S: Sum<T>> Sum<Option<T>> for Option<S> {
         let mut is_whole = true;
         let sum = items.map_while(|item| { is_whole = item.is_some(); item }).sum();
         is_whole.then_some(sum)
+    }
+}
+impl<T, E, S: Sum<T>> Sum<Result<T, E>> for Result<S, E> {
+    fn sum<I: Iterator<Item = Result<T, E>>>(items: I) -> Self {
+        let mut error = None;
+        let sum = items.map_while(|item| item.map_err(|found| error = Some(found)).ok()).sum();
+        error.map_or(Ok(sum), Err)
     }
 }

@@ -37,6 +37,7 @@ mod std {
     }
     pub mod iter {
         pub use crate::{DoubleEndedIterator, ExactSizeIterator, IntoIterator, Iterator, Product, Sum};
+        pub use crate::{Chain, Cycle, Enumerate, Filter, Fuse, Map, Once, Peekable, Repeat, Rev, Skip, StepBy, Take, TakeWhile, Zip};
         pub use crate::{iter_from_fn as from_fn, once, repeat, repeat_n, successors, zip};
     }
     pub mod marker {

@@ -33,6 +33,11 @@ impl<T> Option<T> {
     fn xor(self, other: Self) -> Self { if self.is_some() == other.is_some() { None } else { self.or(other) } }
     fn zip<U>(self, other: Option<U>) -> Option<(T, U)> { Some((self?, other?)) }
     fn take(&mut self) -> Self { replace(self, None) }
+    fn take_if<F: FnOnce(&mut T) -> bool>(&mut self, f: F) -> Self { if self.as_mut().is_some_and(f) { self.take() } else { None } }
+    fn inspect<F: FnOnce(&T)>(self, f: F) -> Self {
+        self.as_ref().map(f);
+        self
+    }
     fn replace(&mut self, value: T) -> Self { replace(self, Some(value)) }
     fn insert(&mut self, value: T) -> &mut T {
         *self = Some(value);
@@ -90,6 +95,7 @@ impl<T, E> Result<T, E> {
     fn unwrap_or_default(self) -> T where T: Default { self.ok().unwrap_or_default() }
     fn map<U, F: FnOnce(T) -> U>(self, f: F) -> Result<U, E> { match self { Ok(x) => Ok(f(x)), Err(e) => Err(e) } }
     fn map_or<U, F: FnOnce(T) -> U>(self, default: U, f: F) -> U { self.ok().map_or(default, f) }
+    fn map_or_else<U, D: FnOnce(E) -> U, F: FnOnce(T) -> U>(self, default: D, f: F) -> U { match self { Ok(x) => f(x), Err(e) => default(e) } }
     fn map_err<G, F: FnOnce(E) -> G>(self, f: F) -> Result<T, G> { match self { Ok(x) => Ok(x), Err(e) => Err(f(e)) } }
     fn and<U>(self, other: Result<U, E>) -> Result<U, E> { self.and_then(|_| other) }
     fn and_then<U, F: FnOnce(T) -> Result<U, E>>(self, f: F) -> Result<U, E> { match self { Ok(x) => f(x), Err(e) => Err(e) } }

@@ -26,12 +26,21 @@ impl<T> [T] {
     fn chunks_mut(&mut self, size: usize) -> Indexed<&mut [T]> {
         indexed(chunk_count(self.len(), size), |index| &mut self[chunk(self.len(), size, index)])
     }
+    fn rchunks(&self, size: usize) -> Indexed<&[T]> {
+        indexed(chunk_count(self.len(), size), |index| {
+            let end = self.len() - index * size;
+            &self[end.saturating_sub(size)..end]
+        })
+    }
     fn chunks_exact(&self, size: usize) -> Indexed<&[T]> { Indexed { back: self.len() / size.max(1), ..self.chunks(size) } }
     fn chunks_exact_mut(&mut self, size: usize) -> Indexed<&mut [T]> { Indexed { back: self.len() / size.max(1), ..self.chunks_mut(size) } }
 
     fn contains(&self, wanted: &T) -> bool where T: PartialEq { self.iter().any(|item| *item == *wanted) }
     fn starts_with(&self, start: &[T]) -> bool where T: PartialEq { start.len() <= self.len() && *start == self[..start.len()] }
     fn ends_with(&self, end: &[T]) -> bool where T: PartialEq { end.len() <= self.len() && *end == self[self.len() - end.len()..] }
+    fn strip_prefix(&self, start: &[T]) -> Option<&[T]> where T: PartialEq {
+        (start.len() <= self.len() && self[..start.len()] == *start).then(|| &self[start.len()..])
+    }
     fn is_sorted(&self) -> bool where T: PartialOrd { self.iter().is_sorted() }
 
     fn swap(&mut self, a: usize, b: usize) { (self[a], self[b]) = (self[b], self[a]) }

@@ -175,13 +175,23 @@ impl Program {
                 return group.items.iter().for_each(|tree| self.import(scope, tree, path.clone(), reach));
             }
             UseTree::Name(tree) => (Some(&tree.ident), None),
-            UseTree::Rename(tree) => (Some(&tree.ident), Some(name_of(&tree.rename))),
+            UseTree::Rename(tree) => (Some(&tree.ident), Some(self.alias_name(&tree.rename, scope))),
             UseTree::Glob(_) => (None, Some("*".into())),
         };
         path.extend(last.filter(|last| *last != "self").cloned());
         if let Some(name) = alias.or_else(|| path.last().map(name_of)) {
             self.scopes.get(scope).imports.borrow_mut().entry(name).or_default().push(Import { path, reach });
         }
+    }
+
+    /// Each `_` is a name of its own, which no program can write.
+    fn alias_name(&self, alias: &Ident, scope: ScopeId) -> String {
+        let mut aliases = self.aliases.borrow_mut();
+        let name = if alias == "_" { format!("_ {}", aliases.len()) } else { name_of(alias) };
+        if !self.is_library(scope) {
+            aliases.insert(name.clone());
+        }
+        name
     }
 
     fn add_function(

@@ -9,7 +9,7 @@ mod opaque;
 mod stray;
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use proc_macro2::Span;
@@ -45,6 +45,8 @@ pub(super) struct Program {
     associated: RefCell<HashMap<String, Vec<FunctionId>>>,
     /// The `impl` blocks whose trait has not been looked up yet.
     unfiled: RefCell<Vec<ImplId>>,
+    /// The new names that the user's imports give. A trait is in scope under any of them.
+    aliases: RefCell<BTreeSet<String>>,
     pub(super) instances: Instances,
     /// The names that `macro_rules!` defines.
     pub(super) own_macros: RefCell<Vec<String>>,

@@ -327,18 +327,11 @@ impl Program {
     pub(in crate::rust) fn trait_in_scope(&self, scope: ScopeId, id: TraitId) -> bool {
         let name = name_of(&self.traits.get(id).name);
         let is_it = |def: Option<Def>| matches!(def, Some(Def::Trait(found)) if found == id);
+        let aliases = self.aliases.borrow();
         self.enclosing(scope).chain([self.prelude()]).any(|around| {
-            let here = self.scopes.get(around);
-            let imports = here.imports.borrow();
-            self.spend(imports.len());
-            let mut renamed = imports
-                .values()
-                .flatten()
-                .filter(|import| import.path.last().is_some_and(|last| *last == name));
-            is_it(self.search(|search| search.member(around, Namespace::Type, &name, around)))
-                || renamed.any(|import| {
-                    is_it(self.search(|search| search.whole(around, &import.path, Namespace::Type)))
-                })
+            let mut names = std::iter::once(&name).chain(aliases.iter());
+            names
+                .any(|name| is_it(self.search(|search| search.member(around, Namespace::Type, name, around))))
         })
     }
 

@@ -127,3 +127,15 @@ pub fn wrapping(a: u16, b: u16) -> u16 {
     hash *= Wrapping(31);
     (hash + (Wrapping(b) << 3)).0
 }
+
+struct Unit;
+fn skip_zeros<I: Iterator<Item = u8>>(items: &mut iter::Peekable<I>) -> [Option<u8>; 3] { [items.next_if_eq(&0), items.next_if(|&x| x < 2), items.next()] }
+
+pub fn parsing_helpers(xs: [u8; 4], mut o: Option<u8>) -> ([Option<u8>; 3], Option<u8>, u16, Option<u8>, i8, u8, [Option<u8>; 2], u8) {
+    let (mut seen, marker) = (0, std::marker::PhantomData::<Unit>::default());
+    let taken = o.inspect(|x| seen = *x).and(o.take_if(|x| { *x += 1; *x > 2 }));
+    let _ = marker.clone();
+    (skip_zeros(&mut xs.into_iter().peekable()), xs[..].strip_prefix(&xs[3..]).map(|rest| rest[0]), digest(xs.rchunks(3).map(|c| c[0])),
+     char::from_digit(xs[0].into(), 16).map(|c| c as u8), xs.iter().cmp(xs[1..].iter().filter(|&&x| x > 0)) as i8,
+     xs.iter().map(|&x| x.checked_sub(2).ok_or(x)).sum::<Result<u8, u8>>().map_or_else(|e| e + 100, |s| s), [taken, o], seen)
+}

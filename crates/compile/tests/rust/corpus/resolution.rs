@@ -146,3 +146,17 @@ impl Weigh<std::primitive::i32> for Square { fn weigh(_: i32) -> u8 { 32 } }
 pub fn a_trait_keeps_its_own_types_and_defaults(x: u8) -> (usize, u8, u8) {
     ((0..x).width(), <Square as Weigh>::weigh(1), Square::weigh(1))
 }
+
+#[derive(Clone, Copy)]
+struct Card(u8);
+impl Card { fn score(&self) -> u8 { self.0 } }
+mod rules {
+    pub trait Score { fn score(self) -> u8; }
+    impl Score for super::Card { fn score(self) -> u8 { 77 } }
+    pub mod unnamed { pub use super::Score as _; pub use std::ops::Neg as _; }
+    pub mod renamed { pub use super::Score as Points; }
+}
+
+pub fn a_trait_is_in_scope_under_any_name(x: u8) -> [u8; 3] {
+    [Card(x).score(), { use rules::unnamed::*; Card(x).score() }, { use rules::renamed::Points; Card(x).score() }]
+}
