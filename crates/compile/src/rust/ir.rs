@@ -98,7 +98,7 @@ pub(super) enum Kind {
     Binary(Operator, Box<Expr>, Box<Expr>),
     Cast(Box<Expr>, TypeRef),
     Discriminant(Box<Expr>, AdtId),
-    /// A place, a value, and whether that is an integer, a `bool` or a `char`.
+    /// A place, a value, and whether that is only integers, `bool`s or `char`s, alone or in arrays and tuples.
     Assign(Box<Expr>, Box<Expr>, bool),
     Update(Operator, Box<Expr>, Box<Expr>),
     /// `a += b` as a call, with the types of `a` and `b`, which were not yet known where it stands.

@@ -102,9 +102,20 @@ impl Checker<'_, '_> {
     }
 
     fn assignment(&mut self, place: Typed, value: Expr, span: Span) -> Result<Expr> {
-        let is_scalar =
-            matches!(self.current(&place.ty)?.head(), Head::Int(_) | Head::Bool | Head::Char | Head::Var(_));
-        Ok(Kind::Assign(Box::new(place.expr), Box::new(value), is_scalar).at(span))
+        let ty = self.current(&place.ty)?;
+        let is_plain = !self.infer.resolve(&ty).contains(&|head| {
+            !matches!(
+                head,
+                Head::Int(_)
+                    | Head::Bool
+                    | Head::Char
+                    | Head::Var(_)
+                    | Head::Array
+                    | Head::Const(_)
+                    | Head::Tuple
+            )
+        });
+        Ok(Kind::Assign(Box::new(place.expr), Box::new(value), is_plain).at(span))
     }
 
     /// The left side of `(a, b) = ..` as a pattern of temporaries, and the assignments from them.

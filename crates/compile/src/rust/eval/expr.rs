@@ -87,9 +87,9 @@ impl Machine<'_> {
                 let operand = self.operand(operand, frame)?;
                 self.discriminant(&operand, *adt)?
             }
-            Kind::Assign(place, value, is_scalar) => {
+            Kind::Assign(place, value, is_plain) => {
                 let (value, place) = (self.eval(value, frame)?, self.place(place, frame)?);
-                if !is_scalar {
+                if !is_plain {
                     self.loans.note_replacement(&place);
                 }
                 self.write(&place, value)?;

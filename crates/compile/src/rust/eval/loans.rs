@@ -12,7 +12,7 @@ use crate::rust::ir::{Holding, Routine};
 pub(super) struct Loans {
     /// Counts replacements.
     pub(super) clock: u64,
-    /// For each slot, when a variable was last bound to it, or something other than a scalar assigned in it.
+    /// For each slot, when a variable was last bound to it, or something other than plain numbers assigned in it.
     replaced: Vec<u64>,
     /// The slots that running closures have been lent, whose replacements are their own.
     running: Vec<usize>,
@@ -47,7 +47,7 @@ impl Machine<'_> {
                 if self.loans.replaced.get(slot).is_some_and(|&time| time > made) {
                     return self.refuse(
                         "this calls a closure after a variable that it changes was assigned anew, or has died",
-                        "write `move` before the closure, or pass it the variable as an argument",
+                        "pass the variable to the closure as an argument, or, if the closure consumes it, write `move`",
                     );
                 }
                 self.loans.running.push(slot);

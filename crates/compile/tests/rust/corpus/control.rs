@@ -189,3 +189,9 @@ pub fn a_capture_outlives_the_loop_that_first_uses_it(xs: [u8; 2], c: bool) -> (
 pub fn an_item_stays_known_behind_a_secret_filter(xs: [u8; 4]) -> Option<u8> {
     (0..4u8).filter(|&n| xs[n as usize] > 9).map(|n| (1..=n).product()).next()
 }
+
+pub fn a_borrowed_array_may_be_assigned_on_another_path(mut xs: [u8; 2], c: bool) -> [u8; 2] {
+    let mut bump = || xs[0] += 1;
+    if c { xs = [0, 0] } else { bump() }
+    xs
+}
