@@ -235,7 +235,7 @@ impl Machine<'_> {
     pub(super) fn discriminant(&mut self, value: &Value, adt: AdtId) -> Result<Value> {
         let (value, discriminants) = (self.enumeration(value)?, self.program.discriminants(adt)?);
         let tag = Int::of_bits(IntTy::USIZE, value.tag.clone());
-        let selector = Selector::new(&tag, 0, value.variants, self.builder);
+        let selector = Selector::new(&tag, value.variants, self.builder);
         let entry =
             |&variant: &usize| Value::Int(Int::known(IntTy::I128, discriminants[variant].cast_unsigned()));
         self.select(&selector, &Vec::from_iter(selector.positions.iter().map(entry)))

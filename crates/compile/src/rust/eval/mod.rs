@@ -13,6 +13,7 @@ mod instance;
 mod integer;
 mod intrinsic;
 mod loans;
+mod locate;
 mod merge;
 mod operator;
 mod pattern;

@@ -232,7 +232,7 @@ impl Machine<'_> {
         {
             return Ok(None);
         }
-        let (selector, mut entries) = (Selector::new(&index, 0, usize::MAX, self.builder), Vec::new());
+        let (selector, mut entries) = (Selector::new(&index, usize::MAX, self.builder), Vec::new());
         for &position in &selector.positions {
             let key = Place::of(Value::Int(Int::known(index.ty, position as u128)));
             for arm in arms {

@@ -6,9 +6,9 @@ use std::rc::Rc;
 use glovebox_circuit::Bit;
 
 use super::select::Selector;
-use super::{Flow, Frame, Int, Machine, Stop, Value};
+use super::{Flow, Int, Machine, Stop, Value};
 use crate::rust::diagnostic::Result;
-use crate::rust::ir::{Expr, Kind, Operator};
+use crate::rust::ir::Operator;
 
 #[derive(Clone)]
 pub(in crate::rust) struct Place {
@@ -78,8 +78,17 @@ impl Place {
     }
 
     pub(super) fn part(self, index: usize) -> Self {
-        let index = self.start() + index;
-        self.then(Step::Part(index))
+        self.enter(Step::Part(index))
+    }
+
+    /// Takes a step whose positions count from the start of the window.
+    pub(super) fn enter(self, step: Step) -> Self {
+        let step = match (step, self.start()) {
+            (Step::Part(index), start) => Step::Part(start + index),
+            (Step::Secret(selector), start @ 1..) => Step::Secret(Rc::new(selector.shifted(start))),
+            (step, _) => step,
+        };
+        self.then(step)
     }
 
     pub(super) fn slice(self, range: Range<usize>) -> Self {
@@ -90,11 +99,7 @@ impl Place {
     fn joined(&self, rest: &Self) -> Self {
         let mut steps = rest.path.iter().cloned();
         let mut place = match steps.next() {
-            Some(Step::Part(index)) => self.clone().part(index),
-            Some(Step::Secret(selector)) => {
-                self.clone().then(Step::Secret(Rc::new(selector.shifted(self.start()))))
-            }
-            Some(step) => self.clone().then(step),
+            Some(step) => self.clone().enter(step),
             None => self.clone(),
         };
         place.path.extend(steps);
@@ -136,38 +141,7 @@ fn targets<'v>(value: &'v Value, path: &[Step]) -> Vec<&'v Value> {
     })
 }
 
-/// Whether finding this place has no effect, and so can wait.
-fn is_plain(place: &Expr) -> bool {
-    match &place.kind {
-        Kind::Field(base, _) | Kind::Deref(base) | Kind::DerefShared(base) => is_plain(base),
-        kind => matches!(kind, Kind::Local(_)),
-    }
-}
-
 impl<'p> Machine<'p> {
-    pub(super) fn place(&mut self, expr: &Expr, frame: &Frame) -> Flow<Place> {
-        Ok(match &expr.kind {
-            Kind::Local(local) => Place::slot(frame.base + local),
-            Kind::Field(base, index) => self.place(base, frame)?.part(*index),
-            Kind::Index(base, index) => {
-                // rustc follows a variable's reference only after the index, which may have assigned it.
-                let early = (!is_plain(base)).then(|| self.place(base, frame)).transpose()?;
-                let index = self.eval(index, frame)?;
-                let base = early.map_or_else(|| self.place(base, frame), Ok)?;
-                self.span = frame.locate(expr.span);
-                match &index {
-                    Value::Int(index) => self.element(base, index)?,
-                    ends => self.subslice(base, ends)?,
-                }
-            }
-            Kind::Deref(reference) => {
-                let reference = self.eval(reference, frame)?;
-                self.target_of(&reference)?
-            }
-            _ => Place::of(self.eval(expr, frame)?),
-        })
-    }
-
     pub(super) fn target_of(&self, reference: &Value) -> Result<Place> {
         match reference {
             Value::Reference(place) => Ok(Place::clone(place)),
@@ -182,24 +156,24 @@ impl<'p> Machine<'p> {
         }
     }
 
-    pub(super) fn element(&mut self, base: Place, index: &Int) -> Flow<Place> {
-        let (length, index) = (self.length(&base)?, index.settled(self.builder));
+    pub(super) fn step_to_element(&mut self, base: &Place, index: &Int) -> Flow<Step> {
+        let (length, index) = (self.length(base)?, index.settled(self.builder));
         let outside = self.compare(Operator::Ge, &index, &Int::usize(length));
         self.trap_with(outside, || format!("index out of bounds: the length is {length}"))?;
         if let Some(index) = index.as_known() {
-            return Ok(base.part(index as usize));
+            return Ok(Step::Part(index as usize));
         }
         self.spend(length)?;
-        let selector = Selector::new(&index, base.start(), length, self.builder);
+        let selector = Selector::new(&index, length, self.builder);
         if selector.positions.is_empty() {
             // Every row that comes here has just met the trap.
             return Err(Stop::Left);
         }
-        Ok(base.then(Step::Secret(Rc::new(selector))))
+        Ok(Step::Secret(Rc::new(selector)))
     }
 
     /// `ends` holds the start, the end, and whether there is an end.
-    fn subslice(&mut self, base: Place, ends: &Value) -> Flow<Place> {
+    pub(super) fn subslice(&mut self, base: Place, ends: &Value) -> Flow<Place> {
         let (length, ends) = (self.length(&base)?, self.parts(ends)?);
         let [start, end] =
             [self.int(&ends[0])?, self.int(&ends[1])?].map(|end| end.settled(self.builder).as_known());

@@ -23,8 +23,8 @@ pub(super) struct Selector {
 }
 
 impl Selector {
-    /// For an index into `length` elements, the first of which has the position `offset`.
-    pub(super) fn new(index: &Int, offset: usize, length: usize, builder: &mut Builder) -> Self {
+    /// For an index into `length` elements.
+    pub(super) fn new(index: &Int, length: usize, builder: &mut Builder) -> Self {
         let length = index.ceiling().saturating_add(1).min(length as u128) as usize;
         let all = index.bits(builder);
         let used = &all[..all.len().min(length.next_power_of_two().ilog2() as usize)];
@@ -33,7 +33,7 @@ impl Selector {
                 .enumerate()
                 .all(|(place, bit)| bit.constant().is_none_or(|set| set == (position >> place & 1 == 1)))
         };
-        let positions = Vec::from_iter((0..length).filter(agrees).map(|position| offset + position));
+        let positions = Vec::from_iter((0..length).filter(agrees));
         let secret = used.iter().filter(|bit| bit.constant().is_none());
         let needed = positions.len().next_power_of_two().ilog2() as usize;
         Self {

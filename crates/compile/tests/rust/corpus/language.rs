@@ -362,6 +362,22 @@ pub fn callees_and_bases_are_found_in_rustcs_order(x: u8, y: u8) -> (u8, u8, u8)
     (call({ call = table[1]; x }), row[{ row = &second; 0 }], table[usize::from(x & 1)](y))
 }
 
+pub fn references_are_followed_after_an_index_but_before_a_range(x: u8, y: u8, i: bool) -> [u8; 5] {
+    let (first, second, i) = ([x, 1], [y, 2], usize::from(i));
+    let mut rows = [&first, &first];
+    let in_array = rows[i][{ rows[0] = &second; 0 }];
+    let (upper, lower) = ([first, second], [second, first]);
+    let mut matrix = &upper;
+    let in_matrix = matrix[i][{ matrix = &lower; 0 }];
+    let mut row = &first;
+    let in_range = row[{ row = &second; 0 }..][0];
+    let behind_range = row[..1][{ row = &first; 0 }];
+    let (mut left, mut right) = ([[0; 2]; 2], [[0; 2]; 2]);
+    let mut target = &mut left;
+    target[i][{ target = &mut right; 1 }] = x;
+    [in_array, in_matrix, in_range, behind_range, right[1][1]]
+}
+
 pub fn configuration(x: u8) -> u8 {
     #[cfg(debug_assertions)]
     let x = x + 1;
